@@ -1,0 +1,1 @@
+"""Microbial interactions from noisy time series, with honest uncertainty."""

@@ -1,0 +1,1 @@
+"""The gLV equation and the records that every other part exchanges."""

@@ -1,0 +1,70 @@
+"""The parameters of a gLV model."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+from typing import Self
+
+import numpy as np
+
+from glvpinn.core.arrays import Floats
+from glvpinn.core.glv import per_capita_rate
+from glvpinn.core.settings import Ranges
+
+
+@dataclass(frozen=True, eq=False)
+class Parameters:
+    """μ, M and ε, or anything of their shape, such as their SDs. Leading axes hold draws."""
+
+    growth: Floats  # (..., taxa)
+    interactions: Floats  # (..., target taxon, source taxon)
+    susceptibility: Floats  # (..., taxa, perturbations)
+
+    @property
+    def blocks(self) -> tuple[Floats, Floats, Floats]:
+        return self.growth, self.interactions, self.susceptibility
+
+    def rate(self, x: Floats, u: Floats) -> Floats:
+        """See `per_capita_rate`: points are columns."""
+        return per_capita_rate(x, u, *self.blocks)
+
+    def map(self, function: Callable[[Floats], Floats]) -> Self:
+        return type(self)(*map(function, self.blocks))
+
+    def as_matrix(self) -> Floats:
+        """[μ | M | ε], with one row a target taxon."""
+        return np.concatenate([self.growth[..., None], *self.blocks[1:]], axis=-1)
+
+    @classmethod
+    def from_matrix(cls, matrix: Floats) -> Self:
+        taxa = matrix.shape[-2]
+        return cls(matrix[..., 0], matrix[..., 1 : taxa + 1], matrix[..., taxa + 1 :])
+
+    def in_units(self, time_unit: float, abundance_units: Floats) -> Self:
+        """Convert parameters fitted to t / `time_unit` and x / `abundance_units` back to t, x."""
+        return type(self)(
+            self.growth / time_unit,
+            self.interactions / (time_unit * abundance_units),
+            self.susceptibility / time_unit,
+        )
+
+
+def bounds(ranges: Ranges, taxa: int, perturbations: int) -> Floats:
+    """The lower and upper bound of every parameter, each laid out as by `as_matrix`."""
+    own, cross = ranges.self_interaction, ranges.cross_interaction
+    return np.stack(
+        [
+            Parameters(
+                np.full(taxa, ranges.growth[side]),
+                np.where(np.eye(taxa, dtype=bool), own[side], cross[side]),
+                np.full((taxa, perturbations), ranges.susceptibility[side]),
+            ).as_matrix()
+            for side in (0, 1)
+        ]
+    )
+
+
+def draw_uniform(
+    ranges: Ranges, taxa: int, perturbations: int, rng: np.random.Generator
+) -> Parameters:
+    lower, upper = bounds(ranges, taxa, perturbations)
+    return Parameters.from_matrix(rng.uniform(lower, upper))

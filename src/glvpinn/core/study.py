@@ -1,0 +1,99 @@
+"""Time series of abundances, and the design under which they were taken."""
+
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass, replace
+from typing import Self
+
+import numpy as np
+
+from glvpinn.core.arrays import Flags, Floats
+
+
+@dataclass(frozen=True)
+class Perturbation:
+    """An input of strength `dose` on [start, end). Several windows may share a name."""
+
+    name: str
+    start: float
+    end: float = np.inf
+    dose: float = 1.0
+
+
+def inputs_at(times: Floats, windows: Iterable[Perturbation], names: Sequence[str]) -> Floats:
+    """u(t), as (times, perturbations). Where windows of one name overlap, the last one holds."""
+    inputs = np.zeros((len(times), len(names)))
+    for window in windows:
+        active = (times >= window.start) & (times < window.end)
+        inputs[active, names.index(window.name)] = window.dose
+    return inputs
+
+
+def edges_within(windows: Iterable[Perturbation], start: float, end: float) -> Floats:
+    """The sorted times strictly between `start` and `end` at which u(t) jumps."""
+    edges = np.unique([time for window in windows for time in (window.start, window.end)])
+    return edges[(edges > start) & (edges < end)]
+
+
+@dataclass(frozen=True, eq=False)
+class Subject:
+    """One mouse, flask or community."""
+
+    name: str
+    times: Floats  # (samples,), ascending; equal times are repeated measurements
+    abundances: Floats  # (samples, taxa); NaN is a gap, and a taxon is 0 while absent
+    introductions: Floats  # (taxa,): when each is given; -inf from the start, inf never
+    perturbations: tuple[Perturbation, ...] = ()
+    group: str = ""  # subjects of one design share a group
+
+    @property
+    def present(self) -> Flags:
+        """(samples, taxa): a taxon enters at the first sample at or after its introduction."""
+        return self.times[:, None] >= self.introductions
+
+    @property
+    def observed(self) -> Flags:
+        """(samples, taxa): present and measured."""
+        return self.present & ~np.isnan(self.abundances)
+
+
+@dataclass(frozen=True, eq=False)
+class Study:
+    """Everything that an estimator may see."""
+
+    taxa: tuple[str, ...]
+    subjects: tuple[Subject, ...]
+    perturbations: tuple[str, ...] = ()
+    detection_limits: Floats | None = None  # (taxa,), where the user states them
+
+    def inputs(self, subject: Subject, times: Floats) -> Floats:
+        return inputs_at(times, subject.perturbations, self.perturbations)
+
+    def with_subjects(self, subjects: Iterable[Subject]) -> Self:
+        return replace(self, subjects=tuple(subjects))
+
+    @property
+    def duration(self) -> float:
+        """The length of the longest series."""
+        return max(float(subject.times[-1] - subject.times[0]) for subject in self.subjects)
+
+    @property
+    def typical_abundances(self) -> Floats:
+        """Each taxon's root mean square where observed, or 1 for a taxon that was never seen."""
+        values = np.concatenate([np.where(s.observed, s.abundances, 0) for s in self.subjects])
+        counts = sum(subject.observed.sum(axis=0) for subject in self.subjects)
+        size = np.sqrt((values**2).sum(axis=0) / np.maximum(counts, 1))
+        return np.where(size > 0, size, 1.0)
+
+    @property
+    def informed(self) -> Flags:
+        """Which entries of [μ | M | ε] the design lets act on any measured taxon."""
+        taxa = len(self.taxa)
+        informed = np.zeros((taxa, 1 + taxa + len(self.perturbations)), dtype=bool)
+        for subject in self.subjects:
+            times = subject.times
+            starts = np.union1d(times, edges_within(subject.perturbations, times[0], times[-1]))
+            starts = starts[:-1, None]
+            present = starts >= subject.introductions
+            acting = np.hstack([np.ones_like(starts), present, self.inputs(subject, starts[:, 0])])
+            informed |= (present & subject.observed.any(axis=0)).T @ (acting != 0)
+        return informed

@@ -1,0 +1,1 @@
+"""Errors, coverage, cross-validation and tables."""

@@ -1,0 +1,1 @@
+"""Readers, saved fits, exports and public data sets."""

@@ -1,0 +1,1 @@
+"""Synthetic communities with known parameters."""
