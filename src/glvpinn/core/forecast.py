@@ -1,0 +1,145 @@
+"""Simulate a fitted community under any design, with the fit's uncertainty and noise."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from glvpinn.core.arrays import Flags, Floats
+from glvpinn.core.errors import InputError
+from glvpinn.core.fit import Fit
+from glvpinn.core.noise import Noise
+from glvpinn.core.parameters import Parameters
+from glvpinn.core.seeds import stream
+from glvpinn.core.study import Study, Subject, edges_within
+
+STEP = 0.1  # as a share of the community's fastest time scale
+MAX_STEPS = 5000  # over a whole series, so that no draw can hang
+TINY = 1e-300
+
+
+@dataclass(frozen=True, eq=False)
+class Forecast:
+    """Abundances in the user's units. A taxon is exactly zero while absent."""
+
+    times: Floats  # (times,)
+    states: Floats  # (draws, times, taxa), with process noise and variation between subjects
+    observations: Floats  # the same with measurement noise
+    point: Floats  # (times, taxa): the median of the states
+    capped: Flags  # (draws,): which draws ran into the ceiling
+
+
+def simulate_forward(
+    fit: Fit, design: Subject, *, draws: int, seed: int, ceiling: float | None = None
+) -> Forecast:
+    """Forecast at the design's times, from each taxon's abundance at its first sample present.
+
+    No abundance passes `ceiling`, by default ten times the largest total that the fit has seen.
+    A fit with neither draws nor noise gives a single draw.
+    """
+    if not fit.usable:
+        raise InputError(f"This fit has no estimates to forecast from: its status is {fit.status}.")
+    rng = stream(seed, "forecast")
+    noise = fit.noise
+    count = 1 if fit.draws is None and noise is None else draws
+    matrices = fit.estimate.as_matrix()[None] if fit.draws is None else fit.draws.as_matrix()
+    chosen = _spread(count, len(matrices))
+    parameters = Parameters.from_matrix(matrices[chosen])
+    process = np.zeros(parameters.growth.shape)
+    if noise is not None:
+        levels = _spread(count, len(noise.process))
+        process = noise.process[levels]
+        if noise.subject is not None:
+            parameters.growth[:] += rng.normal(0, noise.subject[levels])
+    if ceiling is None:
+        ceiling = default_ceiling(fit.study)
+    states, capped = _paths(fit.study, design, parameters, process, ceiling, rng)
+    observations = states
+    if noise is not None:
+        observations = np.where(design.present, _measure(states, noise, levels, rng), 0.0)
+    return Forecast(design.times, states, observations, np.median(states, axis=0), capped)
+
+
+def default_ceiling(study: Study) -> float:
+    return 10 * max(float(np.nansum(s.abundances, axis=1).max()) for s in study.subjects)
+
+
+def _spread(count: int, available: int) -> np.ndarray:
+    """Evenly spaced indices, since neighbouring draws of a chain are alike."""
+    return np.arange(count) * available // count
+
+
+def _paths(
+    study: Study,
+    design: Subject,
+    parameters: Parameters,
+    process: Floats,
+    ceiling: float,
+    rng: np.random.Generator,
+) -> tuple[Floats, Flags]:
+    times, present = design.times, design.present
+    entering = present & (present.cumsum(axis=0) == 1)
+    if (gaps := np.isnan(design.abundances) & entering).any():
+        taxon = study.taxa[int(np.argmax(gaps.any(axis=0)))]
+        raise InputError(f"Subject '{design.name}': give '{taxon}' an abundance to start from.")
+    edges = edges_within(design.perturbations, times[0], times[-1])
+    shortest = (times[-1] - times[0]) / MAX_STEPS
+    x = np.zeros(process.shape)
+    states = np.empty((len(x), *present.shape))
+    capped = np.zeros(len(x), dtype=bool)
+    now = times[0]
+    for sample, time in enumerate(times):
+        for end in [*edges[(edges > now) & (edges < time)], time]:
+            u = study.inputs(design, np.array([now])).T
+            left = np.full(len(x), end - now, dtype=float)
+            while len(moving := np.flatnonzero(left > 0)):
+                some = parameters.map(lambda block, rows=moving: block[rows])  # type: ignore[misc]
+                step = np.minimum(_step_length(some, x[moving], u).clip(shortest), left[moving])
+                # Half of the noise on either side of the step keeps the stationary variance.
+                kicks = rng.normal(
+                    0, process[moving] * np.sqrt(step / 2)[:, None], (2, *some.growth.shape)
+                )
+                moved = _advance(some, _times_exp(x[moving], kicks[0]), u, step, ceiling)
+                capped[moving] |= (moved >= ceiling).any(axis=1)
+                x[moving] = _times_exp(moved, kicks[1]).clip(max=ceiling)
+                left[moving] -= step
+            now = end
+        x[:, entering[sample]] = design.abundances[sample, entering[sample]].clip(0)
+        states[:, sample] = x
+    return states, capped
+
+
+def _times_exp(x: Floats, exponent: Floats) -> Floats:
+    return x * np.exp(exponent.clip(-50, 50))
+
+
+def _step_length(parameters: Parameters, x: Floats, u: Floats) -> Floats:
+    feedback = (np.abs(parameters.interactions) @ x[..., None])[..., 0]
+    rate = np.abs(parameters.rate(x[..., None], u)[..., 0])
+    return STEP / np.where(x > 0, np.maximum(feedback, rate) / 2, 0).max(axis=1).clip(TINY)
+
+
+def _advance(parameters: Parameters, x: Floats, u: Floats, step: Floats, ceiling: float) -> Floats:
+    """A midpoint step that solves each taxon's logistic part exactly, so it is stable if stiff."""
+    own = np.diagonal(parameters.interactions, axis1=1, axis2=2).clip(max=0)
+
+    def logistic(others: Floats, length: Floats) -> Floats:
+        growth = (parameters.rate(others[..., None], u)[..., 0] - own * others) * length
+        decay = -growth.clip(-50, 50)
+        return (x / (np.exp(decay) - own * x * length * exprel(decay))).clip(max=ceiling)
+
+    return logistic(logistic(x, step[:, None] / 2), step[:, None])
+
+
+def exprel(value: Floats) -> Floats:
+    """(exp(value) - 1) / value, which is 1 at zero."""
+    return np.divide(np.expm1(value), value, out=np.ones_like(value), where=value != 0)
+
+
+def _measure(states: Floats, noise: Noise, levels: np.ndarray, rng: np.random.Generator) -> Floats:
+    if noise.shared is not None:
+        common = rng.normal(0, noise.shared[levels, None, None], (*states.shape[:2], 1))
+        states = _times_exp(states, common)
+    errors = rng.normal(0, noise.measurement[levels, None], states.shape)
+    if noise.kind == "additive":
+        return states + errors
+    return (_times_exp(states + noise.floor, errors) - noise.floor).clip(0)
