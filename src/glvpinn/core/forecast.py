@@ -14,7 +14,7 @@ from glvpinn.core.study import Study, Subject, edges_within
 
 STEP = 0.1  # as a share of the community's fastest time scale
 MAX_STEPS = 5000  # over a whole series, so that no draw can hang
-TINY = 1e-300
+TINY = 1e-100
 
 
 @dataclass(frozen=True, eq=False)
@@ -123,16 +123,12 @@ def _advance(parameters: Parameters, x: Floats, u: Floats, step: Floats, ceiling
     own = np.diagonal(parameters.interactions, axis1=1, axis2=2).clip(max=0)
 
     def logistic(others: Floats, length: Floats) -> Floats:
-        growth = (parameters.rate(others[..., None], u)[..., 0] - own * others) * length
-        decay = -growth.clip(-50, 50)
-        return (x / (np.exp(decay) - own * x * length * exprel(decay))).clip(max=ceiling)
+        growth = parameters.rate(others[..., None], u)[..., 0] - own * others
+        growth[growth == 0] = TINY
+        decay = (-growth * length).clip(-50, 50)
+        return (x / (np.exp(decay) + own * x * np.expm1(decay) / growth)).clip(max=ceiling)
 
     return logistic(logistic(x, step[:, None] / 2), step[:, None])
-
-
-def exprel(value: Floats) -> Floats:
-    """(exp(value) - 1) / value, which is 1 at zero."""
-    return np.divide(np.expm1(value), value, out=np.ones_like(value), where=value != 0)
 
 
 def _measure(states: Floats, noise: Noise, levels: np.ndarray, rng: np.random.Generator) -> Floats:
