@@ -1,0 +1,186 @@
+"""Feature tables, whose samples are described elsewhere: MDSINE, MDSINE2 and BIOM."""
+
+from collections import Counter
+from dataclasses import replace
+from pathlib import Path
+
+import numpy as np
+import pandas as pd
+
+from glvpinn.core.arrays import Floats
+from glvpinn.core.errors import InputError
+from glvpinn.io.options import ReadOptions
+from glvpinn.io.reading import limits, names
+from glvpinn.io.reading.grid import Grid, opening, read_grids
+from glvpinn.io.reading.numbers import is_number
+from glvpinn.io.reading.plain import check_signs
+from glvpinn.io.reading.samples import Samples, describe, mean_total, read_doses, total_columns
+from glvpinn.io.reading.table import Table, header_row, table_from
+
+Source = Path | pd.DataFrame
+
+
+def read_features(
+    counts: Source, metadata: Source, qpcr: Source | None, options: ReadOptions, notes: list[str]
+) -> Samples:
+    table = _metadata(metadata, options, notes)
+    identifier = next(iter(names.matching(table.header, ("sample",))), table.header[0])
+    ids = _unique(table, identifier, "sample")
+    taxa, columns, values = _counts(counts, set(ids), options, notes)
+    place = {sample: position for position, sample in enumerate(columns)}
+    if extra := sorted(place.keys() - set(ids), key=names.natural):
+        notes.append(f"Left out, as {table.source} does not list them: {_samples(extra)}.")
+    if absent := [sample for sample in ids if sample not in place]:
+        notes.append(f"Left out, as they have no counts: {_samples(absent)}.")
+    mdsine = {names.key(label): label for label in table.header}
+    used = np.array([sample in place for sample in ids])
+    if flag := mdsine.get("isincluded"):
+        included = read_doses(table, flag) != 0
+        if dropped := [sample for sample, kept in zip(ids, included, strict=True) if not kept]:
+            notes.append(f"Left out, as '{flag}' says: {_samples(dropped)}.")
+        used &= included
+    if not used.any():
+        raise InputError(f"{table.source}: none of its samples is both counted and included.")
+    own = [mdsine[key] for key in ("isincluded", "perturbid", "exptblock") if key in mdsine]
+    samples, rest = describe(table.rows(used), options, notes, taken=[identifier, *own])
+    if "measurementid" in mdsine:
+        samples = _mdsine_design(samples, table, used, mdsine, taxa)
+    if qpcr is not None:
+        if (totals := _totals(qpcr, ids, options, notes)) is not None:
+            samples.index["total"] = totals[used]
+    elif "total" not in samples.index and (found := total_columns(table, rest)):
+        samples.index["total"] = mean_total(table.rows(used), found)
+        notes.append(f"Total abundance is read from {names.listing(found)}.")
+    for name in options.exclude:
+        names.look_up(name, [*taxa, *table.header], "--exclude", "taxon or column")
+    rows = [place[sample] for sample, chosen in zip(ids, used, strict=True) if chosen]
+    return replace(samples, source=_name(counts), taxa=taxa, values=values[rows], sequenced=True)
+
+
+def _name(source: Source) -> str:
+    return "The frame" if isinstance(source, pd.DataFrame) else str(source)
+
+
+def _samples(ids: list[str]) -> str:
+    return f"{names.counted(len(ids), 'sample')} ({names.listing(ids)})"
+
+
+def _first_grid(source: Source) -> Grid:
+    if (grid := next((grid for grid in read_grids(source) if grid.rows), None)) is None:
+        raise InputError(f"{_name(source)} is empty.")
+    return grid
+
+
+def _unique(table: Table, column: str, noun: str) -> list[str]:
+    cells = table.filled(column)
+    name, count = Counter(cells).most_common(1)[0]
+    if count > 1:
+        row = cells.index(name, cells.index(name) + 1)
+        raise InputError(f"{table.where(row, column)}: the {noun} '{name}' is listed twice.")
+    return cells
+
+
+def _metadata(source: Source, options: ReadOptions, notes: list[str]) -> Table:
+    grid = _first_grid(source)
+    start = header_row(grid, lambda row: bool(names.matching(row, (*names.SAMPLE, "time", "day"))))
+    return table_from(grid, start or 0, options.decimal, notes)
+
+
+def _counts(
+    source: Source, ids: set[str], options: ReadOptions, notes: list[str]
+) -> tuple[list[str], list[str], Floats]:
+    """Taxa, sample IDs, and values as (samples, taxa)."""
+    if isinstance(source, Path) and source.suffix.lower() == ".biom":
+        return _biom(source)
+    grid = _first_grid(source)
+    width = Counter(map(len, grid.rows)).most_common(1)[0][0]
+    start = next(
+        place
+        for place, row in enumerate(grid.rows)
+        if len(row) >= width or (len(row) == width - 1 and len(row) > 1 and row[-1] in ids)
+    )
+    if len(grid.rows[start]) < width:  # R leaves out the corner cell.
+        grid.rows[start].insert(0, "")
+    table = table_from(grid, start, options.decimal, notes)
+    labels = _unique(table, table.header[0], "name")
+    columns = [label for label in table.header[1:] if label in ids or table.is_numeric(label)]
+    across, down = len(ids.intersection(columns)), len(ids.intersection(labels))
+    if not columns or not (across or down):
+        raise InputError(
+            f"{table.source}: neither its columns ({names.listing(table.header[1:], 3)}) nor its "
+            f"rows are the samples of the metadata ({names.listing(sorted(ids), 3)}). "
+            "Use the same sample IDs in both."
+        )
+    values = np.column_stack([table.abundances(label)[0] for label in columns])
+    check_signs(table, columns, values)
+    return (labels, columns, values.T) if across >= down else (columns, labels, values)
+
+
+def _biom(path: Path) -> tuple[list[str], list[str], Floats]:
+    import biom
+
+    with opening(path), path.open("rb"):
+        try:
+            table = biom.load_table(str(path))
+        except Exception as error:  # Its three parsers share no kind of error.
+            raise InputError(f"{path} is not a BIOM table ({error}). Export it again.") from None
+    limits.check_cells(str(path), table.shape[0] * table.shape[1])
+    values = table.matrix_data.toarray().T.astype(float)
+    if not (np.isfinite(values) & (values >= 0)).all():
+        raise InputError(f"{path} holds negative or infinite values. Export untransformed counts.")
+    return list(map(str, table.ids("observation"))), list(map(str, table.ids("sample"))), values
+
+
+def _totals(
+    source: Source, ids: list[str], options: ReadOptions, notes: list[str]
+) -> Floats | None:
+    """Each sample's total abundance, or None for MDSINE's dummy column of ones."""
+    grid = _first_grid(source)
+    first = next((n for n, row in enumerate(grid.rows) if any(map(is_number, row[-1:]))), 0)
+    if first == 0:
+        width = max(map(len, grid.rows))
+        header = [f"column {number + 1}" for number in range(width)]
+        grid = replace(grid, rows=[header, *grid.rows], lines=[0, *grid.lines])
+    above = grid.rows[: max(first, 1)]
+    start = header_row(replace(grid, rows=above), lambda row: row[0] not in ids) or 0
+    table = table_from(grid, start, options.decimal, notes)
+    label = table.header[0]
+    if names.matching([label], names.SAMPLE) or not table.is_numeric(label) or not label:
+        columns = [column for column in table.header[1:] if table.is_numeric(column)]
+        if not columns:
+            raise InputError(f"{table.source} has no column of numbers beside '{label}'.")
+        measured = pd.Series(mean_total(table, columns), table.filled(label))
+        totals = measured.groupby(level=0).mean().reindex(ids).to_numpy()
+    elif len(table) == len(ids):
+        totals = mean_total(table, table.header)
+    else:
+        raise InputError(
+            f"{table.source} has {len(table)} rows without sample IDs, but the metadata has "
+            f"{len(ids)} samples. Give one row for each, in the same order, with NA for a gap."
+        )
+    if (totals == 1).all():
+        notes.append(f"{table.source} holds only ones, so the counts are not rescaled.")
+        return None
+    notes.append(f"Total abundance is the mean of the measurements in {table.source}.")
+    return totals
+
+
+def _mdsine_design(
+    samples: Samples, table: Table, used: np.ndarray, columns: dict[str, str], taxa: list[str]
+) -> Samples:
+    """`perturbID` numbers the perturbations; row i of `intv` is when taxon i is introduced."""
+    if "perturbid" in columns:
+        numbers = read_doses(table, columns["perturbid"])[used]
+        for number in np.unique(numbers[numbers > 0]):
+            samples.doses[f"perturbation_{number:g}"] = (numbers == number).astype(float)
+    blocks = read_doses(table, columns["exptblock"]) if "exptblock" in columns else used * 1.0
+    introductions = {}
+    for subject, rows in samples.index.groupby("subject").indices.items():
+        column = columns.get(f"intv{blocks[used][rows[0]]:g}", columns.get("intv"))
+        points = table.numbers(column) if column else []
+        times = np.unique(samples.index.time.iloc[rows])
+        for taxon, point in zip(taxa, points, strict=False):
+            if point >= 1:
+                time = times[int(point) - 1] if point <= len(times) else np.inf
+                introductions[subject, taxon] = float(time)
+    return replace(samples, introductions=introductions)

@@ -1,0 +1,234 @@
+"""Tables that hold their own subjects and times: wide, long, or with samples as columns."""
+
+import re
+from collections.abc import Sequence
+from dataclasses import replace
+
+import numpy as np
+import pandas as pd
+
+from glvpinn.core.arrays import Floats
+from glvpinn.core.errors import InputError
+from glvpinn.io.options import ReadOptions
+from glvpinn.io.reading import limits, names
+from glvpinn.io.reading.grid import Grid
+from glvpinn.io.reading.numbers import MISSING, is_number
+from glvpinn.io.reading.samples import (
+    Samples,
+    describe,
+    mean_total,
+    one_spelling,
+    read_doses,
+    total_columns,
+)
+from glvpinn.io.reading.table import Table, header_row, table_from, turned
+from glvpinn.io.reading.times import is_time
+
+_LABELS = (
+    *names.NOT_A_TAXON,
+    *names.SUBJECT,
+    *names.SAMPLE,
+    *names.GROUP,
+    *names.REPLICATE,
+)
+
+
+def find_series(grid: Grid, options: ReadOptions, notes: list[str]) -> Table | None:
+    """The table in `grid`, arranged so that it has a column of times."""
+
+    def names_time(cell: str) -> bool:
+        if options.time_column:
+            return names.loose(cell) == names.loose(options.time_column)
+        return not cell[:1].isdigit() and names.rank(cell, names.TIME) is not None
+
+    def lists_times(row: list[str]) -> bool:
+        return sum(map(is_time, row[:200])) > max(1, len(row[:200]) / 2)
+
+    def is_header(row: list[str]) -> bool:
+        if len(row) < 2:
+            return False
+        by_taxon = names.matching(row[:4], names.TAXON) and lists_times(row)
+        return bool(by_taxon) or any(map(names_time, row))
+
+    if (start := header_row(grid, is_header)) is None:
+        return None
+    header = grid.rows[start]
+    if not any(map(names_time, header)):
+        return _melted(table_from(grid, start, options.decimal, notes))
+    # Taxa may be numbered, but then the first column holds times, not their names.
+    below = [row[0] for row in grid.rows[start + 1 : start + 20]]
+    if names_time(header[0]) and lists_times(header) and sum(map(is_time, below)) <= len(below) / 2:
+        notes.append("Samples are columns.")
+        return table_from(turned(grid, len(header)), 0, options.decimal, notes, is_turned=True)
+    table = table_from(grid, start, options.decimal, notes)
+    # A row of units may stand below the header.
+    has_units = len(table) > 2 and not any(map(is_time, table.cells[0]))
+    return table.rows(np.arange(len(table)) > 0) if has_units else table
+
+
+def read_series(table: Table, options: ReadOptions, notes: list[str]) -> Samples:
+    if options.taxon_column:
+        taxon = [table.column(options.taxon_column, "--taxon-column")]
+    else:
+        unexcluded = [c for c in table.header if not names.find(c, options.exclude)]
+        taxon = [c for c in names.matching(unexcluded, names.TAXON) if _lists_taxa(table, c)]
+    if taxon:
+        return _long(table, taxon[0], options, notes)
+    if options.value_column:
+        raise InputError(f"{table.source}: name the column of taxa too, with --taxon-column.")
+    return _wide(table, options, notes)
+
+
+def _lists_taxa(table: Table, column: str) -> bool:
+    """'Strain' may be the mice's, and 'species 1' a taxon; a long table has one value column."""
+    others = [label for label in table.header if label != column]
+    if names.matching(others, names.VALUE) and not table.is_numeric(column):
+        return True
+    roles = (*_LABELS, *names.TAXON)
+    unknown = [c for c in others if c and not names.matching([c], roles)]
+    unknown = [c for c in unknown if names.rank(c, names.TIME) is None and table.is_numeric(c)]
+    if table.is_numeric(column):
+        return len(unknown) == 1 and bool(names.matching(unknown, names.VALUE))
+    return len(unknown) == 1 or names.key(column) in ("taxon", "taxa", "species", "otu", "asv")
+
+
+def _wide(table: Table, options: ReadOptions, notes: list[str]) -> Samples:
+    limits.check_size(table.source, len(table), limits.SAMPLES, "samples", "Thin them first.")
+    samples, rest = describe(table, options, notes)
+    excluded = {table.column(name, "--exclude") for name in options.exclude}
+    kept = {names.find(name, rest) for name in options.keep}
+    totals = total_columns(table, [c for c in rest if c not in excluded | kept])
+    columns, left_out = {}, []
+    for label in rest:
+        if label in excluded:
+            # Its reads belong to the sample's total, and it may show that shares sum to one.
+            if all(is_number(cell) for cell in table.raw(label)):
+                columns[label] = table.abundances(label)
+        elif label in kept or (label not in totals and _may_be_taxon(table, label)):
+            columns[label] = table.abundances(label)
+        elif label and label not in totals:
+            left_out.append(label)
+    if len(columns) > 1 and len(table) > 3:
+        flags = [c for c in columns if c not in excluded | kept and _is_switch(columns[c][0])]
+        counts = all(_whole(values) for values, _ in columns.values())
+        for label in flags if len(flags) < len(columns) and not counts else []:
+            del columns[label]
+            if table.is_flag(label):
+                samples.doses[label] = read_doses(table, label)
+            else:
+                left_out.append(label)
+    if totals and not columns.keys() - excluded:
+        columns, totals = {label: table.abundances(label) for label in totals}, []
+    if totals and "total" not in samples.index:
+        samples.index["total"] = mean_total(table, totals)
+        notes.append(f"Total abundance is read from {names.listing(totals)}.")
+    if left_out:
+        notes.append(f"Not taken for taxa (--keep overrules this): {names.listing(left_out, 12)}.")
+    if not columns.keys() - excluded:
+        raise InputError(
+            f"{table.source} has no column of abundances among {names.listing(table.header, 12)}. "
+            "Give each taxon a column of numbers, or use the columns subject, time, taxon, value."
+        )
+    values = np.column_stack([values for values, _ in columns.values()])
+    taxa = list(columns)
+    check_signs(table, taxa, np.where([taxon in excluded for taxon in taxa], 0, values))
+    stated = {taxon: float(limit.max()) for taxon, (_, limit) in columns.items() if limit.any()}
+    return replace(samples, taxa=taxa, values=values, limits=stated)
+
+
+def _may_be_taxon(table: Table, label: str) -> bool:
+    if not label or re.fullmatch(r"Unnamed: \d+", label) or names.rank(label, _LABELS) is not None:
+        return False
+    if names.rank(label, names.TIME) is not None and label != "T":
+        return False
+    return table.is_numeric(label) or any(cell.startswith("<") for cell in table.raw(label))
+
+
+def _is_switch(values: Floats) -> bool:
+    return bool(np.isin(values, (0, 1)).all() and values.any())
+
+
+def _whole(values: Floats) -> bool:
+    return not (values % 1 > 0).any()
+
+
+def _long(table: Table, taxon: str, options: ReadOptions, notes: list[str]) -> Samples:
+    value = _value_column(table, taxon, options)
+    notes.append(f"A long table: taxa are in '{taxon}', and abundances in '{value}'.")
+    rows, rest = describe(table, options, notes, taken=(taxon, value))
+    rest = [label for label in rest if not names.find(label, options.exclude)]
+    if "total" not in rows.index and (totals := total_columns(table, rest)):
+        rows.index["total"] = mean_total(table, totals)
+        notes.append(f"Total abundance is read from {names.listing(totals)}.")
+    readings, stated = table.abundances(value)
+    check_signs(table, [value], readings[:, None])
+    keys = rows.index[["subject", "time"]].copy()
+    moment = keys.groupby(["subject", "time"], sort=False).ngroup()
+    keys["taxon"] = one_spelling(table.filled(taxon), moment.tolist())
+    # Repeated measurements of a taxon go to separate samples, in the order of the file.
+    keys["repeat"] = keys.groupby([moment, keys.taxon]).cumcount()
+    sample = keys.groupby([moment, keys.repeat], sort=False).ngroup().to_numpy()
+    column, taxa = pd.factorize(keys.taxon)
+    limits.check_cells(table.source, (sample.max() + 1) * len(taxa))
+    values = np.full((sample.max() + 1, len(taxa)), np.nan)
+    values[sample, column] = readings
+    highest = pd.Series(stated).groupby(keys.taxon).max()
+    samples = replace(
+        rows.rows(np.unique(sample, return_index=True)[1]),
+        taxa=list(taxa),
+        values=values,
+        limits=highest[highest > 0].to_dict(),
+        sequenced=names.key(value).startswith("read"),
+    )
+    for name in options.exclude:
+        names.look_up(name, [*samples.taxa, *table.header], "--exclude", "taxon or column")
+    # In shuffled rows, the order in which taxa first appear means nothing.
+    steps = keys.groupby(["subject", "taxon"]).time.diff()
+    return samples.columns(sorted(taxa, key=names.natural)) if (steps < 0).any() else samples
+
+
+def _value_column(table: Table, taxon: str, options: ReadOptions) -> str:
+    if options.value_column:
+        return table.column(options.value_column, "--value-column")
+    named = [*options.exclude, *options.total_column, *options.perturbation_columns]
+    named += [*options.subject_column, options.time_column or "", taxon]
+    free = [label for label in table.header if not names.find(label, named)]
+    found = names.matching(free, names.VALUE) or [c for c in free if _may_be_taxon(table, c)]
+    found = [label for label in found if label not in total_columns(table, found)] or found
+    if len(found) != 1:
+        raise InputError(
+            f"{table.source}: '{taxon}' names the taxa, but it is not clear which of "
+            f"{names.listing(found or free, 12)} holds their abundances. Name it with "
+            f"--value-column or, if each taxon has its own column, pass --exclude '{taxon}'."
+        )
+    return found[0]
+
+
+def _melted(table: Table) -> Table:
+    """A table with one row a taxon and one column a time, in long form."""
+    times = [label for label in table.header if is_time(label)]
+    labels = [label for label in table.header if label not in times and label not in MISSING]
+    for label in times:
+        table.abundances(label)  # A bad cell is reported under its own column.
+    cells = np.column_stack(
+        [
+            *(np.tile(table.raw(label), len(times)) for label in labels),
+            np.repeat(np.array(times, dtype=object), len(table)),
+            np.concatenate([table.raw(label) for label in times]),
+        ]
+    )
+    lines = np.tile(table.lines, len(times))
+    return replace(table, header=[*labels, "time", "value"], cells=cells, lines=lines)
+
+
+def check_signs(table: Table, columns: Sequence[str], values: Floats) -> None:
+    """Noise takes a reading a little below zero; logarithms and codes for a gap go far below."""
+    largest = np.nanmax(values, initial=0)
+    wrong = (values < -0.5 * largest) | np.isin(values, (-99, -999, -9999))
+    if wrong.any():
+        row, place = np.argwhere(wrong)[0]
+        raise InputError(
+            f"{table.where(row, columns[place])}: {values[row, place]:g} is too far below zero "
+            "for an abundance. Leave a missing value empty, undo any logarithm, or leave the "
+            "column out with --exclude."
+        )

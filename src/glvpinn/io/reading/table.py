@@ -1,0 +1,187 @@
+"""A table with a header, which can say where each of its cells stands in the file."""
+
+import re
+from collections import Counter
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, replace
+from functools import cached_property
+from typing import Self
+
+import numpy as np
+from numpy.typing import NDArray
+
+from glvpinn.core.arrays import Flags, Floats
+from glvpinn.core.errors import InputError
+from glvpinn.io.files import unescape_cell
+from glvpinn.io.reading import limits, names
+from glvpinn.io.reading.grid import Grid
+from glvpinn.io.reading.numbers import FLAGS, MISSING, NotANumber, NumberStyle, is_number
+
+HEAD = 200  # rows in which a header is looked for
+SUMMARIES = ("total", "totals", "grandtotal", "sum", "mean", "average", "median", "sd")
+_UNDETECTED = re.compile(r"n\.?d\.?|bdl|bld|bloq|not detected|undetected|<?\s*(lod|loq|dl)", re.I)
+
+
+@dataclass(frozen=True, eq=False)
+class Table:
+    source: str
+    header: list[str]
+    cells: NDArray[np.object_]  # (rows, columns) of text
+    lines: NDArray[np.int_]
+    style: NumberStyle
+    turned: bool = False  # the file's columns are this table's rows
+
+    def __len__(self) -> int:
+        return len(self.cells)
+
+    @cached_property
+    def positions(self) -> dict[str, int]:
+        return {label: position for position, label in enumerate(self.header)}
+
+    def where(self, row: int, column: str) -> str:
+        if self.turned:
+            return f"{self.source}, row '{column}', column {self.lines[row]}"
+        return f"{self.source}, row {self.lines[row]}, column '{column}'"
+
+    def column(self, name: str, option: str) -> str:
+        """The header's spelling of a name that the user gave to `option`."""
+        return names.look_up(name, self.header, f"{self.source}, {option}", "column")
+
+    def raw(self, column: str) -> NDArray[np.object_]:
+        return self.cells[:, self.positions[column]]
+
+    def text(self, column: str) -> list[str]:
+        clean = {cell: _label(cell) for cell in set(self.raw(column))}
+        return [clean[cell] for cell in self.raw(column)]
+
+    def filled(self, column: str) -> list[str]:
+        """The text of a column that allows no empty cell."""
+        if "" in (cells := self.text(column)):
+            raise InputError(f"{self.where(cells.index(''), column)} is empty. Fill it in.")
+        return cells
+
+    def rows(self, chosen: Flags) -> Self:
+        return replace(self, cells=self.cells[chosen], lines=self.lines[chosen])
+
+    def is_numeric(self, column: str) -> bool:
+        return any(map(is_number, self.raw(column)))
+
+    def is_flag(self, column: str) -> bool:
+        """Whether the column holds both 0 and 1, or yes and no, and nothing else."""
+        cells = {cell.casefold() for cell in set(self.raw(column))} - MISSING
+        states = {FLAGS.get(cell, re.sub(r"[.,]0+$", "", cell)) for cell in cells}
+        return states in ({0, 1}, {"0", "1"})
+
+    def numbers(self, column: str, special: Callable[[str], float | None] | None = None) -> Floats:
+        """NaN marks a gap. `special` gives a value to words that stand for one."""
+        cells = self.raw(column)
+        if self.style.point_is_decimal:
+            try:
+                values = cells.astype(float)
+                if not (np.abs(values) >= 1e100).any():
+                    return values
+            except ValueError:
+                pass
+        known = {}
+        for row, cell in enumerate(cells):
+            if cell not in known:
+                try:
+                    value = special(cell) if special else None
+                    known[cell] = self.style.parse(cell) if value is None else value
+                except NotANumber as error:
+                    raise InputError(f"{self.where(row, column)}: '{cell[:60]}' {error}") from None
+        return np.array([known[cell] for cell in cells], dtype=float)
+
+    def abundances(self, column: str) -> tuple[Floats, Floats]:
+        """Readings, with 0 for one below detection, and the limit where a cell states it."""
+        stated: dict[str, float] = {}
+
+        def undetected(cell: str) -> float | None:
+            if cell[:1].isdigit():
+                return None
+            if _UNDETECTED.fullmatch(cell):
+                return 0.0
+            if cell.startswith(("<", "≤")):
+                stated[cell] = self.style.parse(cell.lstrip("<≤= "))
+                return 0.0
+            return None
+
+        values = self.numbers(column, undetected)
+        if not stated:
+            return values, np.zeros(len(values))
+        return values, np.nan_to_num([stated.get(cell, 0.0) for cell in self.raw(column)])
+
+
+def header_row(grid: Grid, fits: Callable[[list[str]], bool]) -> int | None:
+    """The widest row near the top that `fits`; titles above it are narrower."""
+    found = [place for place, row in enumerate(grid.rows[:HEAD]) if fits(row)]
+    return max(found, key=lambda place: sum(map(bool, grid.rows[place])), default=None)
+
+
+def turned(grid: Grid, width: int) -> Grid:
+    """Rows become columns. Titles and comments, which fill few cells, are left behind."""
+    rows = [row for row in grid.rows if sum(map(bool, row)) > min(2, width - 1)]
+    rows = [row for row in rows if not row[0].startswith("# ")]
+    width = max(map(len, rows), default=0)
+    limits.check_cells(grid.source, width * len(rows))
+    columns = zip(*(row + [""] * (width - len(row)) for row in rows), strict=True)
+    filled = {line: list(cells) for line, cells in enumerate(columns, 1) if any(cells)}
+    return replace(grid, rows=list(filled.values()), lines=list(filled))
+
+
+def table_from(
+    grid: Grid, start: int, decimal: str | None, notes: list[str], is_turned: bool = False
+) -> Table:
+    """The table whose header is row `start` of `grid`."""
+    header = grid.rows[start]
+    rows, lines, skipped = [], [], []
+    for row, line in zip(grid.rows[start + 1 :], grid.lines[start + 1 :], strict=True):
+        if row == header or row[0].startswith(("# ", "#q2:", "##")):
+            continue
+        if _is_remark(row, len(header)):
+            skipped.append(str(line))
+        elif len(row) > len(header):
+            raise InputError(
+                f"{grid.source}, row {line} has {len(row)} cells, but the header (row "
+                f"{grid.lines[start]}) names {len(header)}. Name every column, and put quotation "
+                "marks around cells that hold the separator."
+            )
+        else:
+            rows.append(row)
+            lines.append(line)
+    if not rows:
+        raise InputError(f"{grid.source} has a header but no rows of data below it.")
+    if skipped:
+        notes.append(f"{grid.source}: skipped remarks or totals in row {names.listing(skipped)}.")
+    limits.check_cells(grid.source, len(rows) * len(header))
+    cells = np.array([row + [""] * (len(header) - len(row)) for row in rows], dtype=object)
+    used = [place for place, label in enumerate(header) if label or any(cells[:, place])]
+    labels = [_label(header[place]) for place in used]
+    _check_labels(grid, start, labels)
+    style = NumberStyle.of("\n".join(map("\n".join, rows)), grid.separator, decimal)
+    return Table(grid.source, labels, cells[:, used], np.array(lines), style, is_turned)
+
+
+def _label(cell: str) -> str:
+    return " ".join(unescape_cell(cell).split())
+
+
+def _is_remark(row: list[str], width: int) -> bool:
+    """A footnote, a comment, or a total with nothing else to identify it."""
+    first = row[0] or next(filter(None, row))
+    if first.startswith("#") and not any(map(is_number, row)):
+        return True
+    if len(row) - row.count("") == 1:
+        return width > 1 and not is_number(first) and (width > 2 or " " in first)
+    return first.casefold().replace(" ", "").rstrip(":") in SUMMARIES
+
+
+def _check_labels(grid: Grid, start: int, labels: Sequence[str]) -> None:
+    where = f"{grid.source}, row {grid.lines[start]}"
+    # pandas and R leave the first column, their row names, without a heading.
+    if "" in labels[1:]:
+        before = labels[labels.index("", 1) - 1]
+        raise InputError(f"{where}: the column after '{before}' has no name. Name or delete it.")
+    label, count = Counter(labels).most_common(1)[0]
+    if count > 1:
+        raise InputError(f"{where}: '{label}' is the name of {count} columns. Rename or add them.")
