@@ -75,7 +75,7 @@ def regress(data: Slopes, penalties: tuple[float, float, float]) -> Parameters:
 def fit_ridge(study: Study, settings: RidgeSettings, seed: int) -> Fit:
     scale = median_total(study)
     parts = [_slopes(study, subject, scale) for subject in study.subjects]
-    data = Slopes(*(np.vstack([vars(part)[name] for part in parts]) for name in vars(parts[0])))
+    data = Slopes(np.vstack([p.predictors for p in parts]), np.vstack([p.slopes for p in parts]))
     if np.isnan(data.slopes).all():
         return Fit.without_estimate(study, "failed", "No taxon was measured at two times in a row.")
     # Doses in the user's unit would otherwise decide how strongly ε is penalised.
@@ -95,7 +95,7 @@ def _slopes(study: Study, subject: Subject, scale: float) -> Slopes:
     times, means = averaged(subject)
     x = means.clip(0) / scale
     lengths = np.diff(times)[:, None]
-    slopes = np.diff(np.log(x + FLOOR), axis=0) / lengths
+    slopes = np.diff(np.log(np.where(x == 0, FLOOR / 2, x)), axis=0) / lengths
     # A gap in one taxon should not cost the slopes of all the others.
     for series in x.T:
         known = ~np.isnan(series)

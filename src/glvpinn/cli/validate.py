@@ -1,0 +1,51 @@
+"""`glvpinn validate`: does the model forecast held-out data better than the baselines?"""
+
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from glvpinn.cli.data_options import Data, takes_data
+from glvpinn.cli.method_options import (
+    DEFAULT_METHOD,
+    Changes,
+    MethodName,
+    NoiseScale,
+    Seed,
+    SettingsFile,
+    chosen_method,
+)
+from glvpinn.io.files import atomic_folder, check_free, write_csv
+
+FILES = ("scores.csv", "score_summary.csv", "validation.txt")
+
+
+@takes_data
+def validate(
+    data: Data,
+    out: Annotated[Path, typer.Option("--out", metavar="DIR", help="Where to write the scores.")],
+    method: MethodName = DEFAULT_METHOD,
+    seed: Seed = 0,
+    noise: NoiseScale = None,
+    settings: SettingsFile = None,
+    changes: Changes = None,
+    overwrite: Annotated[bool, typer.Option("--overwrite", help="Replace earlier scores.")] = False,
+) -> None:
+    """Forecast held-out subjects, and compare the model with four baselines."""
+    from glvpinn.evaluation import validation
+    from glvpinn.evaluation.validation_summary import summarise_scores
+    from glvpinn.evaluation.validation_text import describe_folds, findings
+
+    chosen = chosen_method(method, noise, settings, changes)
+    check_free(out, overwrite, FILES)
+    reading = data.read()
+    plan = describe_folds(reading.study)
+    typer.echo(plan)
+    scores = validation.validate(reading.study, chosen, seed)
+    result = "\n".join([*findings(scores, chosen.name), *reading.warnings])
+    with atomic_folder(out, overwrite, FILES) as folder:
+        write_csv(scores, folder / "scores.csv")
+        write_csv(summarise_scores(scores), folder / "score_summary.csv")
+        text = "\n\n".join([result, plan, "\n".join(reading.lines)])
+        (folder / "validation.txt").write_text(f"{text}\n", encoding="utf-8")
+    typer.echo(f"\n{result}\n\nWrote {', '.join(FILES)} to {out}.")
