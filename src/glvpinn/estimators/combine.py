@@ -1,6 +1,7 @@
 """Pool the fits of an ensemble's members, or of a study's subjects."""
 
-from collections.abc import Sequence
+import logging
+from collections.abc import Callable, Sequence
 from dataclasses import replace
 from typing import Any
 
@@ -9,7 +10,10 @@ import numpy as np
 from glvpinn.core.arrays import Floats
 from glvpinn.core.fit import Fit, Trajectory
 from glvpinn.core.parameters import Parameters
+from glvpinn.core.seeds import derive_seed
 from glvpinn.core.study import Study
+
+log = logging.getLogger(__name__)
 
 
 def pool_members(members: Sequence[Fit]) -> Fit:
@@ -34,14 +38,22 @@ def pool_members(members: Sequence[Fit]) -> Fit:
     )
 
 
-def average_subjects(study: Study, fits: Sequence[Fit]) -> Fit:
-    """Average each parameter over the subjects in which it acts.
+def fit_each_subject(
+    study: Study, fit_one: Callable[[Study, Any, int], Fit], settings: Any, seed: int
+) -> Fit:
+    """Fit subjects one by one, and average each parameter over the subjects in which it acts.
 
     A control subject says nothing about a drug, so its fit of that ε is only its starting value.
     """
+    fits = []
+    for subject in study.subjects:
+        if len(study.subjects) > 1:
+            log.info("Subject %s", subject.name)
+        alone = study.with_subjects([subject])
+        fits.append(fit_one(alone, settings, derive_seed(seed, subject.name)))
     usable = [fit for fit in fits if fit.usable]
     if len(fits) == 1 or not usable:
-        return replace(fits[0], study=study, **_totals(fits))
+        return replace(fits[0], study=study)
     estimates = np.stack([fit.estimate.as_matrix() for fit in usable])
     weights = np.stack([fit.study.informed for fit in usable])
     mean = (estimates * weights).sum(axis=0) / np.maximum(weights.sum(axis=0), 1)

@@ -22,7 +22,7 @@ class Estimator:
 
     settings: type[Settings]
     fit: Callable[[Study, Any, int], Fit]
-    joint: bool = True  # False: it takes one subject at a time, and the fits are averaged
+    preload: str = ""  # a slow import of `fit`, done before the clock starts
 
 
 def module_of(name: str) -> str:

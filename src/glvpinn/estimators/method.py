@@ -2,7 +2,7 @@
 
 from collections.abc import Mapping
 from dataclasses import dataclass
-from typing import Any, Literal
+from typing import Any
 
 from pydantic import Field
 
@@ -19,8 +19,8 @@ class Wrapping(Settings):
     """Which estimator does the fitting."""
     members: int = Field(1, ge=1, le=1000)
     """Fits from different seeds, reported as mean ± SD."""
-    replicates: Literal["joint", "average"] = "joint"
-    """`average` fits each subject alone and averages, as the `pinn` estimator always does."""
+    average_subjects: bool = False
+    """Fit each subject alone and average. The `pinn` estimator does that in any case."""
 
 
 @dataclass(frozen=True)
@@ -53,13 +53,6 @@ def parse_method(name: str, entry: Mapping[str, Any]) -> Method:
             raise InputError(f"{where}: unknown key '{key}'. {remedy}")
     outer = {key: value for key, value in entry.items() if key in Wrapping.model_fields}
     inner = {key: value for key, value in entry.items() if key not in outer}
-    if not estimator.joint:
-        if outer.get("replicates") == "joint":
-            raise InputError(
-                f"{where}.replicates: {entry['estimator']} fits one subject at a time. "
-                "Write 'average'."
-            )
-        outer.setdefault("replicates", "average")
     return Method(name, parse(Wrapping, outer, where), parse(estimator.settings, inner, where))
 
 

@@ -75,12 +75,11 @@ adam_lbfgs:
 parameter_l2:
   extends: scaling
   parameter_l2: 1.0e-3 # a choice
+# A PINN fits each subject alone and averages, so these two differ only in the data they get.
 replicates_diff_ic:
   extends: scaling
-  replicates: average
 replicates_same_ic:
   extends: scaling
-  replicates: average
 scaling_ensemble:
   extends: scaling
   members: 10

@@ -3,13 +3,14 @@
 import logging
 import time
 from dataclasses import replace
+from importlib import import_module
 
 import numpy as np
 
 from glvpinn.core.fit import Fit
 from glvpinn.core.seeds import derive_seed
 from glvpinn.core.study import Study
-from glvpinn.estimators.combine import average_subjects, pool_members
+from glvpinn.estimators.combine import fit_each_subject, pool_members
 from glvpinn.estimators.interface import load_estimator
 from glvpinn.estimators.method import Method
 
@@ -27,20 +28,15 @@ def run_member(study: Study, method: Method, seed: int, member: int) -> Fit:
     if method.wrapping.members > 1:
         log.info("Member %d of %d", member + 1, method.wrapping.members)
     seed = derive_seed(seed, "member", member)
-    if method.wrapping.replicates == "joint":
-        return _timed(study, method, seed)
-    fits = []
-    for subject in study.subjects:
-        log.info("Subject %s", subject.name)
-        fits.append(_timed(study.with_subjects([subject]), method, derive_seed(seed, subject.name)))
-    return average_subjects(study, fits)
-
-
-def _timed(study: Study, method: Method, seed: int) -> Fit:
     estimator = load_estimator(method.wrapping.estimator)
+    if estimator.preload:
+        import_module(estimator.preload)
     clock, cpu = time.perf_counter(), time.process_time()
     try:
-        fit = estimator.fit(study, method.settings, seed)
+        if method.wrapping.average_subjects:
+            fit = fit_each_subject(study, estimator.fit, method.settings, seed)
+        else:
+            fit = estimator.fit(study, method.settings, seed)
     except (np.linalg.LinAlgError, ArithmeticError) as error:
         fit = Fit.without_estimate(study, "failed", f"The fit broke down: {error}")
     if fit.usable and not np.isfinite(fit.estimate.as_matrix()).all():

@@ -1,0 +1,71 @@
+"""Fit in units of an estimator's choosing, and answer in the user's."""
+
+from dataclasses import dataclass, replace
+from typing import Self
+
+from glvpinn.core.arrays import Floats
+from glvpinn.core.fit import Fit, Trajectory
+from glvpinn.core.parameters import Parameters
+from glvpinn.core.study import Study, Subject
+
+
+@dataclass(frozen=True, eq=False)
+class Units:
+    """What one unit of rescaled time, and of each rescaled taxon, is in the user's units."""
+
+    time: float
+    abundances: Floats
+
+    @classmethod
+    def for_sizes(cls, study: Study, duration: float = 1.0, abundance: float = 1.0) -> Self:
+        """Units in which `study` lasts `duration`, and each taxon's RMS is `abundance`."""
+        return cls(study.duration / duration, study.typical_abundances / abundance)
+
+    def rescale(self, study: Study) -> Study:
+        limits = study.detection_limits
+        return replace(
+            study.with_subjects(map(self._subject, study.subjects)),
+            detection_limits=None if limits is None else limits / self.abundances,
+        )
+
+    def restore(self, fit: Fit, study: Study) -> Fit:
+        """A fit to `rescale(study)`, as a fit to `study`."""
+
+        def back(parameters: Parameters) -> Parameters:
+            return parameters.in_units(self.time, self.abundances)
+
+        trajectories = tuple(
+            Trajectory(
+                _restore_times(path.times, subject.times, self.time),
+                path.mean * self.abundances,
+                None if path.sd is None else path.sd * self.abundances,
+            )
+            for path, subject in zip(fit.trajectories, study.subjects, strict=False)
+        )
+        return replace(
+            fit,
+            study=study,
+            estimate=back(fit.estimate),
+            sd=fit.sd and back(fit.sd),
+            draws=fit.draws and back(fit.draws),
+            trajectories=trajectories,
+        )
+
+    def _subject(self, subject: Subject) -> Subject:
+        return replace(
+            subject,
+            times=subject.times / self.time,
+            abundances=subject.abundances / self.abundances,
+            introductions=subject.introductions / self.time,
+            perturbations=tuple(
+                replace(window, start=window.start / self.time, end=window.end / self.time)
+                for window in subject.perturbations
+            ),
+        )
+
+
+def _restore_times(rescaled: Floats, sampled: Floats, unit: float) -> Floats:
+    # Dividing and multiplying can move a time by a rounding error; sampling times must stay exact.
+    times = rescaled * unit
+    times[rescaled.searchsorted(sampled / unit)] = sampled
+    return times
