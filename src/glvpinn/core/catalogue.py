@@ -27,6 +27,7 @@ class Catalogue:
     def __init__(self, package: str, section: str, additions: Mapping[str, Entry] | None) -> None:
         shipped = yaml.safe_load(files(package).joinpath(f"{section}.yaml").read_bytes())
         self.section = section
+        self.shipped = frozenset(shipped)
         self.entries: dict[str, Entry] = merged(shipped, additions or {})
 
     def resolve(self, name: str, descendants: tuple[str, ...] = ()) -> Entry:
@@ -38,14 +39,25 @@ class Catalogue:
             raise InputError(
                 f"{where}'{name}' is not among the {self.section}. {suggest(name, self.entries)}"
             )
-        entry = dict(self.entries[name])
+        return self._inherit(self.entries[name], (*descendants, name))
+
+    def _inherit(self, own: Mapping[str, Any], lineage: tuple[str, ...]) -> Entry:
+        entry = dict(own)
         if (parent := entry.pop("extends", None)) is None:
             return entry
-        return merged(self.resolve(str(parent), (*descendants, name)), entry)
+        # A value that an entry sets ends its parent's sweep over that setting.
+        inherited = self.resolve(str(parent), lineage)
+        if isinstance(sweep := inherited.get("sweep"), Mapping):
+            inherited["sweep"] = {key: values for key, values in sweep.items() if key not in entry}
+        return merged(inherited, entry)
 
     def expand(self, name: str) -> list[tuple[Entry, Entry]]:
         """(swept values, entry) for each combination of the lists under `sweep`."""
-        entry = self.resolve(name)
+        return self.expand_entry(name, self.resolve(name))
+
+    def expand_entry(self, name: str, own: Mapping[str, Any]) -> list[tuple[Entry, Entry]]:
+        """The same for an entry that is not in the catalogue, but may extend one that is."""
+        entry = self._inherit(own, ())
         sweep = entry.pop("sweep", {})
         if not isinstance(sweep, Mapping) or not all(
             isinstance(values, list) and values for values in sweep.values()

@@ -34,6 +34,10 @@ class Parameters:
         """[μ | M | ε], with one row a target taxon."""
         return np.concatenate([self.growth[..., None], *self.blocks[1:]], axis=-1)
 
+    def flat(self) -> Floats:
+        """All of μ, then of M by rows, then of ε: the order of parameters.csv."""
+        return np.concatenate([block.ravel() for block in self.blocks])
+
     @classmethod
     def from_matrix(cls, matrix: Floats) -> Self:
         taxa = matrix.shape[-2]

@@ -1,5 +1,6 @@
 """Adam on a `Pinn`, with many steps in one XLA program."""
 
+import math
 from collections.abc import Callable
 from functools import lru_cache
 from typing import Any
@@ -13,6 +14,7 @@ from glvpinn.estimators.pinn.points import Points
 from glvpinn.estimators.pinn.settings import PinnSettings
 
 Tensors = list[Any]
+MASK_POSITIONS = 100_000
 
 
 class CompiledTrainer:
@@ -43,12 +45,12 @@ def _loop(settings: PinnSettings) -> Callable[..., tuple[Tensors, ...]]:
         seed: Any,
     ) -> tuple[Tensors, ...]:
         inputs = input_with_slope(points.times, settings)
+        masks_at = _dropout_masks(points.times.shape[0], seed, first, settings)
 
         def step(index: Any, values: Tensors, means: Tensors, squares: Tensors) -> tuple[Any, ...]:
-            masks = _dropout_masks(points.times.shape[0], [seed, index], settings)
             with tf.GradientTape() as tape:
                 tape.watch(values)
-                outputs = output_with_slope(values[:-1], inputs, masks)
+                outputs = output_with_slope(values[:-1], inputs, masks_at(index))
                 loss = total_loss(values, outputs, points, index, settings)
             gradients = tape.gradient(loss, values)
             return index + 1, *_adam(values, means, squares, gradients, index + 1, settings)
@@ -59,11 +61,25 @@ def _loop(settings: PinnSettings) -> Callable[..., tuple[Tensors, ...]]:
     return loop
 
 
-def _dropout_masks(points: int, seed: list[Any], settings: PinnSettings) -> Any:
+def _dropout_masks(
+    points: int, seed: Any, first: Any, settings: PinnSettings
+) -> Callable[[Any], Any]:
+    """Each step's masks are a window, at a random place, on one long random mask.
+
+    Drawing every unit afresh at every step would take three times as long as the step itself.
+    """
     if not settings.dropout:
-        return None
-    draws = tf.random.stateless_uniform((settings.layers, points, settings.width), seed)
-    return tf.cast(draws >= settings.dropout, settings.precision) / (1 - settings.dropout)
+        return lambda index: None
+    shape = settings.layers, points, settings.width
+    size = math.prod(shape)
+    draws = tf.random.stateless_uniform([size + MASK_POSITIONS], [seed, -1 - first])
+    pool = tf.cast(draws >= settings.dropout, settings.precision) / (1 - settings.dropout)
+
+    def masks_at(index: Any) -> Any:
+        start = tf.random.stateless_uniform([1], [seed, index], 0, MASK_POSITIONS, tf.int32)
+        return tf.reshape(tf.slice(pool, start, [size]), shape)
+
+    return masks_at
 
 
 def _adam(

@@ -1,0 +1,102 @@
+# The studies at the papers' scale. README.md beside this file explains every key.
+run: paper
+seed: 2027
+simulations: 50
+block_size: 10
+members_per_job: 3
+publish_to: results/published
+
+# Your own ablations go here, and their results in tables/ablations.csv. For example:
+#   methods:
+#     wide:
+#       extends: scaling
+#       width: 256
+methods: {}
+
+# The paper feeds its networks raw times and abundances.
+on_simulations:
+  pinn: {rescale: false}
+
+tables:
+  ablations:
+    study: ablations
+    methods: [scaling]
+    reference: scaling
+
+  studyA_ablation:
+    study: study_a
+    reference: baseline
+    methods:
+      - baseline
+      - constrained_init
+      - scaling
+      - l2_physics5
+      - tuned
+      - adaptive_collocation
+      - split_training
+      - function_constraints
+      - deep_ensemble
+    paper:
+      baseline: [0.405, 1.152, 0.456]
+      constrained_init: [0.392, 0.072, 0.067]
+      scaling: [0.196, 0.021, 0.025]
+      l2_physics5: [0.233, 0.027, 0.067]
+      tuned: [0.214, 0.025, 0.047]
+      adaptive_collocation: [0.227, 0.027, 0.061]
+      split_training: [0.287, 0.033, 0.161]
+      function_constraints: [0.292, 0.034, 0.148]
+      deep_ensemble: [0.185, 0.024, 0.045]
+
+  studyB_lambda_sweep:
+    study: study_b
+    reference: scaling[physics_weight=1]
+    methods:
+      - extends: scaling
+        sweep: {physics_weight: [0.3, 1, 3, 10]}
+    paper:
+      scaling[physics_weight=0.3]: [0.246, 0.0255, 0.0937]
+      scaling[physics_weight=1]: [0.251, 0.0264, 0.1015]
+      scaling[physics_weight=3]: [0.259, 0.0273, 0.1337]
+      scaling[physics_weight=10]: [0.298, 0.0281, 0.1261]
+
+  studyB_methods:
+    study: study_b
+    reference: scaling
+    methods:
+      - scaling
+      - adam_lbfgs
+      - parameter_l2
+      - scaling_ensemble
+      - mc_dropout
+      - {extends: replicates_diff_ic, generator: different_ic}
+      - {extends: replicates_same_ic, generator: same_ic}
+    paper:
+      scaling: [0.251, 0.0264, 0.1015]
+      adam_lbfgs: [0.236, 0.0247, 0.0922]
+      parameter_l2: [0.249, 0.0260, 0.0885]
+      scaling_ensemble: [0.207, 0.0238, 0.0937]
+      mc_dropout: [0.451, 0.0313, 0.165]
+      replicates_diff_ic: [0.251, 0.0246, 0.122]
+
+  tuning:
+    study: tune
+    stream: tuning
+    simulations: 10
+    hold_out_every: 5
+    methods:
+      - extends: scaling
+        steps: 5000
+        sweep:
+          physics_weight: [1, 5, 10]
+          network_l2: [0.001, 0.01, 0.1]
+          learning_rate: [0.001, 0.0005]
+
+figures:
+  figure1_studyA_rmse: {kind: rmse, table: studyA_ablation}
+  figure2_studyA_improvement: {kind: improvement, table: studyA_ablation}
+  figure3_studyB_rmse: {kind: rmse, table: studyB_methods}
+  figure4_studyB_improvement: {kind: improvement, table: studyB_methods}
+  figure5_lambda_sweep: {kind: sweep, table: studyB_lambda_sweep}
+  trajectories_studyA: {kind: bands, table: studyA_ablation}
+  trajectories_studyB: {kind: bands, table: studyB_methods}
+  ablations_rmse: {kind: rmse, table: ablations}

@@ -1,0 +1,73 @@
+"""The workflow's configuration."""
+
+from pathlib import Path
+from typing import Annotated, Any, Literal
+
+from pydantic import Field, NonNegativeFloat, PositiveInt
+
+from glvpinn.core.settings import Settings
+
+# These names become file names and Snakemake targets.
+Name = Annotated[str, Field(pattern=r"^[A-Za-z0-9][A-Za-z0-9_-]*$")]
+Choice = str | dict[str, Any]
+
+
+class Table(Settings):
+    """Methods compared on the same simulations. A `no_data` row is always added."""
+
+    study: Name
+    """The target that makes this table, as in `snakemake study_a`."""
+    methods: tuple[Choice, ...] = ()
+    """Names, or entries in place with `extends`, a `name` and optionally their own `generator`."""
+    generators: tuple[Choice, ...] = Field(("single",), min_length=1)
+    """Names, or entries in place with `extends` and a `name`. Every method runs on each."""
+    reference: str | None = None
+    """The row against which improvement is measured."""
+    simulations: PositiveInt | None = None
+    """Use at most this many of the run's simulations."""
+    stream: Name = "study"
+    """Tables on another stream get simulations of their own."""
+    hold_out_every: int | None = Field(None, ge=2)
+    """Hide every so-manyth sample from the fits, and rank the rows by their error there."""
+    paper: dict[str, tuple[NonNegativeFloat, NonNegativeFloat, NonNegativeFloat]] = Field({})
+    """The published RMSE of μ, M and ε for each row, shown beside ours."""
+
+
+class Figure(Settings):
+    """A figure drawn from one saved table."""
+
+    kind: Literal["rmse", "improvement", "sweep", "bands", "calibration", "error_against_time"]
+    """What it shows."""
+    table: Name
+    """The table, whose study the figure joins."""
+    limit: str | None = None
+    """For `error_against_time`: the method whose error is drawn as the limit."""
+
+
+class WorkflowConfig(Settings):
+    """The top level of a config file."""
+
+    run: Name
+    """Results go to results/<run>."""
+    seed: int = Field(ge=0)
+    """Every other seed derives from this one."""
+    simulations: int = Field(ge=1, le=10_000)
+    """Simulations in each row."""
+    block_size: PositiveInt
+    """Simulations in one job. It changes no result."""
+    members_per_job: PositiveInt
+    """Ensemble members in one job. It changes no result."""
+    studies: tuple[Name, ...] | None = None
+    """The studies that `all` and `publish` cover; null means every one."""
+    publish_to: Path
+    """Where `publish` copies the results."""
+    methods: dict[Name, dict[str, Any]] = Field({})
+    """New methods, or changes to shipped ones. New ones that no table lists join `ablations`."""
+    generators: dict[Name, dict[str, Any]] = Field({})
+    """New generators, or changes to the shipped ones."""
+    on_simulations: dict[str, dict[str, Any]] = Field({})
+    """For each estimator, settings that its methods get on simulated data, unless they say else."""
+    tables: dict[Name, Table | None]
+    """Each becomes tables/<name>.csv; null drops one, with its figures."""
+    figures: dict[Name, Figure | None]
+    """Each becomes figures/<name>.png and .pdf; null drops one."""

@@ -1,0 +1,65 @@
+"""Fingerprints of settings and code, by which Snakemake knows what to rerun."""
+
+import ast
+import hashlib
+import json
+from functools import cache
+from pathlib import Path
+from typing import Any
+
+SOURCE = Path(__file__).parents[2]
+
+
+def canonical(value: Any) -> str:
+    """Equal values give equal text, whatever the order of their keys."""
+    return json.dumps(value, sort_keys=True)
+
+
+def fingerprint(value: Any) -> str:
+    return hashlib.sha256(canonical(value).encode()).hexdigest()[:12]
+
+
+@cache
+def code_digest(*modules: str) -> str:
+    """Changes with the code of `modules` and all that they import from glvpinn.
+
+    Comments, docstrings and layout do not count.
+    """
+    return fingerprint({module: _read(module)[0] for module in imported_by(*modules)})
+
+
+def imported_by(*modules: str) -> set[str]:
+    found: set[str] = set()
+    waiting = set(modules)
+    while waiting:
+        found.add(module := waiting.pop())
+        waiting |= _read(module)[1] - found
+    return found
+
+
+def _path(module: str) -> Path:
+    stem = SOURCE.joinpath(*module.split("."))
+    return stem / "__init__.py" if stem.is_dir() else stem.with_suffix(".py")
+
+
+@cache
+def _read(module: str) -> tuple[str, frozenset[str]]:
+    """The module's code without prose, and the glvpinn modules that it imports."""
+    tree = ast.parse(_path(module).read_bytes())
+    for node in ast.walk(tree):
+        if isinstance(body := getattr(node, "body", None), list):
+            body[:] = [statement for statement in body if not _is_prose(statement)]
+    # Imports inside core's methods serve users' conveniences, such as `Fit.forecast`, not fitting.
+    nodes = tree.body if module.startswith("glvpinn.core.") else ast.walk(tree)
+    names: set[str] = set()
+    for node in nodes:
+        if isinstance(node, ast.Import):
+            names.update(alias.name for alias in node.names)
+        elif isinstance(node, ast.ImportFrom) and node.module:
+            names.update([node.module, *(f"{node.module}.{alias.name}" for alias in node.names)])
+    own = frozenset(name for name in names if name.startswith("glvpinn.") and _path(name).exists())
+    return ast.dump(tree), own
+
+
+def _is_prose(statement: ast.AST) -> bool:
+    return isinstance(statement, ast.Expr) and isinstance(statement.value, ast.Constant)

@@ -1,0 +1,26 @@
+"""Run one fitting job."""
+
+import logging
+from pathlib import Path
+
+from glvpinn.estimators.method import parse_method
+from glvpinn.estimators.run import run_member
+from glvpinn.studies.blocks import Record, write_block
+from glvpinn.studies.provenance import cost, origin
+from glvpinn.studies.task import Task
+
+log = logging.getLogger(__name__)
+
+
+def run_task(task_json: str, output: str) -> None:
+    task = Task.model_validate_json(task_json)
+    method, series = parse_method("job", task.method), task.series
+    records = []
+    for index in task.simulations:
+        study = series.visible(series.simulation(index).study)
+        for member in task.members:
+            fit = run_member(study, method, series.fit_seed(index), member)
+            log.info("Simulation %d, member %d: %s %s", index, member, fit.status, fit.diagnostics)
+            records.append(Record.of(index, member, fit))
+    job = {"task": task.model_dump(mode="json"), **origin(), **cost()}
+    write_block(Path(output), records, job)

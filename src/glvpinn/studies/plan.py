@@ -1,0 +1,162 @@
+"""From a config to the jobs and files of a run. Every mistake in the config surfaces here."""
+
+from collections.abc import Iterator, Mapping
+from pathlib import Path
+from typing import Any
+
+from glvpinn.core.errors import InputError, suggest
+from glvpinn.core.settings import parse
+from glvpinn.estimators.interface import load_estimator, module_of
+from glvpinn.estimators.method import method_catalogue
+from glvpinn.simulation.named import generator_catalogue, named_generator
+from glvpinn.studies.config import Table, WorkflowConfig
+from glvpinn.studies.digest import canonical, code_digest, fingerprint
+from glvpinn.studies.rows import Resolver, expand
+from glvpinn.studies.table_task import Row, TableTask
+from glvpinn.studies.task import Task
+
+ABLATIONS = "ablations"
+# Tables that gather the fits of all the others.
+OVERVIEWS = ("all_fits", "band_coverage")
+
+
+class Plan:
+    def __init__(self, raw_config: Mapping[str, Any]) -> None:
+        self.config = config = parse(WorkflowConfig, raw_config)
+        self.folder = Path("results", config.run)
+        if self.folder.resolve() == config.publish_to.resolve() or config.run == "published":
+            raise InputError(f"run: '{config.run}' is for published results. Pick another name.")
+        self._resolver = Resolver(
+            config, method_catalogue(config.methods), generator_catalogue(config.generators)
+        )
+        self._check_entries()
+        self.tables = self._wanted_tables()
+        self.rows = {name: self._resolver.rows(name, table) for name, table in self.tables.items()}
+        self.figures = {}
+        for name, figure in config.figures.items():
+            if figure and figure.table not in config.tables:
+                remedy = suggest(figure.table, config.tables)
+                raise InputError(f"figures.{name}.table: no table '{figure.table}'. {remedy}")
+            if figure and figure.table in self.tables:
+                self.figures[name] = figure
+        self._jobs = {
+            job: task
+            for rows in self.rows.values()
+            for row in rows
+            for job, task in _jobs(row, config)
+        }
+
+    def task(self, job: str) -> str:
+        return canonical(self._jobs[job].model_dump(mode="json"))
+
+    def fit_count(self, job: str) -> int:
+        task = self._jobs[job]
+        return len(task.simulations) * len(task.members) * task.series.generator.replicates
+
+    def fit_files(self, table: str) -> list[str]:
+        return list(dict.fromkeys(file for row in self.rows[table] for file in self._files(row)))
+
+    def fits_of(self, study: str) -> list[str]:
+        return sorted({file for table in self.tables_of([study]) for file in self.fit_files(table)})
+
+    def table_task(self, name: str) -> str:
+        task = TableTask(
+            rows=tuple(self.rows[name]),
+            files=tuple(map(self._files, self.rows[name])),
+            reference=self.tables[name].reference,
+            paper=self.tables[name].paper,
+            code=code_digest("glvpinn.studies.table_job"),
+        )
+        return canonical(task.model_dump(mode="json"))
+
+    def figure_task(self, name: str) -> str:
+        swept = [key for row in self.rows[self.figures[name].table] for key in row.swept]
+        return canonical(
+            {
+                **self.figures[name].model_dump(),
+                "swept": list(dict.fromkeys(swept)),
+                "code": code_digest("glvpinn.studies.figure_job"),
+            }
+        )
+
+    def studies(self) -> dict[str, list[str]]:
+        """The tables and figures of each study."""
+        files: dict[str, list[str]] = {}
+        for name, table in self.tables.items():
+            files.setdefault(table.study, []).append(f"{self.folder}/tables/{name}.csv")
+        for name, figure in self.figures.items():
+            files[self.tables[figure.table].study] += [
+                f"{self.folder}/figures/{name}.{suffix}" for suffix in ("png", "pdf")
+            ]
+        return files
+
+    def chosen(self, available: Mapping[str, Any]) -> list[str]:
+        """The studies that `all` and `publish` cover."""
+        for study in self.config.studies or ():
+            if study not in available:
+                raise InputError(f"studies: no study '{study}'. {suggest(study, available)}")
+        return list(self.config.studies or available)
+
+    def tables_of(self, studies: list[str]) -> list[str]:
+        return [name for name, table in self.tables.items() if table.study in studies]
+
+    def _files(self, row: Row) -> tuple[str, ...]:
+        return tuple(f"{self.folder}/fits/{job}.npz" for job, _ in _jobs(row, self.config))
+
+    def _check_entries(self) -> None:
+        """Entries that no table uses must be right too."""
+        for estimator, changes in self.config.on_simulations.items():
+            known = load_estimator(estimator, "on_simulations").settings.model_fields
+            for key in changes.keys() - known:
+                remedy = suggest(key, known)
+                raise InputError(f"on_simulations.{estimator}: unknown key '{key}'. {remedy}")
+        for name in self.config.generators:
+            list(self._resolver.designs(name, "generators"))
+        example = named_generator("single")
+        for name in self.config.methods:
+            for _, _, entry in expand(self._resolver.methods, name, "methods"):
+                entry.pop("generator", None)
+                self._resolver.method_on(example, name, entry)
+
+    def _wanted_tables(self) -> dict[str, Table]:
+        tables = {name: table for name, table in self.config.tables.items() if table}
+        for name in tables.keys() & OVERVIEWS:
+            raise InputError(f"tables.{name}: the workflow writes a table of that name. Rename it.")
+        if ablations := tables.pop(ABLATIONS, None):
+            listed = {
+                choice if isinstance(choice, str) else choice.get("extends")
+                for table in (*tables.values(), ablations)
+                for choice in table.methods
+            }
+            known = listed | self._resolver.methods.shipped
+            unlisted = [name for name in self.config.methods if name not in known]
+            if unlisted or any(choice != ablations.reference for choice in ablations.methods):
+                methods = (*ablations.methods, *unlisted)
+                tables[ABLATIONS] = ablations.model_copy(update={"methods": methods})
+        return tables
+
+
+def _jobs(row: Row, config: WorkflowConfig) -> Iterator[tuple[str, Task]]:
+    """Jobs are named by what they compute, so that rows with equal settings share them."""
+    estimator = row.method["estimator"]
+    key = fingerprint([row.series.model_dump(mode="json", exclude_defaults=True), row.method])
+    code = code_digest("glvpinn.studies.fit_job", module_of(estimator))
+    # Member 0 stands alone, because it is also the method's fit without an ensemble.
+    groups = [(0,), *_chunks(range(1, row.members), config.members_per_job)]
+    for block in _chunks(range(row.simulations), config.block_size):
+        for members in groups:
+            job = f"{estimator}/{key}_s{block[0]}-{block[-1]}_m{members[0]}-{members[-1]}"
+            yield (
+                job,
+                Task(
+                    series=row.series,
+                    method=row.method,
+                    simulations=block,
+                    members=members,
+                    code=code,
+                ),
+            )
+
+
+def _chunks(numbers: range, size: int) -> list[tuple[int, ...]]:
+    return [tuple(numbers[start : start + size]) for start in range(0, len(numbers), size)]

@@ -1,0 +1,102 @@
+"""Resolve a table's names, entries and sweeps into rows."""
+
+from collections.abc import Callable, Iterator, Mapping
+from typing import Any
+
+from glvpinn.core.catalogue import Catalogue, Entry, merged
+from glvpinn.core.errors import InputError, suggest
+from glvpinn.core.seeds import derive_seed
+from glvpinn.core.settings import parse
+from glvpinn.estimators.method import Method, parse_method
+from glvpinn.simulation.generator import Generator
+from glvpinn.studies.config import Choice, Table, WorkflowConfig
+from glvpinn.studies.table_task import Row
+from glvpinn.studies.task import Series
+
+NO_DATA = {"name": "no_data", "estimator": "no_data", "ranges": "generator"}
+
+
+class Resolver:
+    def __init__(self, config: WorkflowConfig, methods: Catalogue, generators: Catalogue) -> None:
+        self.config, self.methods, self.generators = config, methods, generators
+
+    def rows(self, name: str, table: Table) -> list[Row]:
+        where = f"tables.{name}"
+        rows: dict[tuple[str, str], Row] = {}
+        for generator_choice in table.generators:
+            for choice in (NO_DATA, *table.methods):
+                for row in self._rows(choice, generator_choice, table, where):
+                    if rows.setdefault((row.generator_name, row.name), row) != row:
+                        raise InputError(
+                            f"{where}.methods: two different rows are called '{row.name}'. "
+                            "Give one of them another 'name'."
+                        )
+        names = {row.name for row in rows.values()}
+        if table.reference is not None and table.reference not in names:
+            raise InputError(
+                f"{where}.reference: the table has no row '{table.reference}'. "
+                f"List it, or set reference to null. {suggest(table.reference, names)}"
+            )
+        if table.hold_out_every and any(r.series.generator.replicates > 1 for r in rows.values()):
+            raise InputError(f"{where}.hold_out_every needs generators with replicates: 1.")
+        order = list(dict.fromkeys(generator for generator, _ in rows))
+        return sorted(rows.values(), key=lambda row: order.index(row.generator_name))
+
+    def designs(self, choice: Choice, where: str) -> Iterator[tuple[str, Entry, Generator]]:
+        for name, swept, entry in expand(self.generators, choice, where):
+            yield name, swept, _at(where, parse, Generator, entry, f"generators.{name}")
+
+    def _rows(
+        self, choice: Choice, generator_choice: Choice, table: Table, where: str
+    ) -> Iterator[Row]:
+        simulations = min(table.simulations or self.config.simulations, self.config.simulations)
+        for name, swept, entry in expand(self.methods, choice, f"{where}.methods"):
+            own = entry.pop("generator", generator_choice)
+            for generator_name, varied, generator in self.designs(own, f"{where}.generators"):
+                method = _at(where, self.method_on, generator, name, entry)
+                changed = method.wrapping.model_dump(mode="json", exclude_defaults=True)
+                changed |= method.settings.model_dump(mode="json", exclude_defaults=True)
+                yield Row(
+                    name=name,
+                    generator_name=generator_name,
+                    swept=varied | swept,
+                    told_ranges=entry.get("ranges") == "generator",
+                    series=Series(
+                        generator=generator,
+                        seed=derive_seed(self.config.seed, table.stream),
+                        hold_out_every=table.hold_out_every,
+                    ),
+                    members=changed.pop("members", 1),
+                    method=changed,
+                    simulations=simulations,
+                )
+
+    def method_on(self, generator: Generator, name: str, entry: Entry) -> Method:
+        entry = merged(self.config.on_simulations.get(str(entry.get("estimator")), {}), entry)
+        if entry.get("ranges") == "generator":
+            entry["ranges"] = generator.ranges
+        return parse_method(name, entry)
+
+
+def expand(catalogue: Catalogue, choice: Choice, where: str) -> list[tuple[str, Entry, Entry]]:
+    """(name, swept values, entry) for each point of a named or an inline entry."""
+    if isinstance(choice, Mapping):
+        inline = dict(choice)
+        name = str(inline.pop("name", inline.get("extends", inline.get("estimator", "unnamed"))))
+        points = _at(where, catalogue.expand_entry, name, inline)
+    else:
+        name = str(choice)
+        points = _at(where, catalogue.expand, name)
+    return [(_label(name, swept), swept, entry) for swept, entry in points]
+
+
+def _label(name: str, swept: Entry) -> str:
+    values = " ".join(f"{key}={value}" for key, value in swept.items())
+    return f"{name}[{values}]" if swept else name
+
+
+def _at(where: str, function: Callable[..., Any], *arguments: Any) -> Any:
+    try:
+        return function(*arguments)
+    except InputError as error:
+        raise InputError(f"{error} (in {where})") from None

@@ -1,0 +1,28 @@
+import os
+import sys
+from contextlib import contextmanager
+
+from glvpinn.core.errors import InputError
+from glvpinn.studies.digest import code_digest
+from glvpinn.studies.plan import OVERVIEWS, Plan
+
+
+@contextmanager
+def config_errors():
+    """Snakemake would print a traceback around the message, and exit with status 1."""
+    try:
+        yield
+    except InputError as error:
+        print(f"Error in the config: {error}", file=sys.stderr, flush=True)
+        os._exit(2)
+
+
+with config_errors():
+    PLAN = Plan(config)
+SETTINGS = PLAN.config
+RUN = str(PLAN.folder)
+
+
+def one_of(names):
+    """A wildcard constraint. Names hold only letters, digits, `_` and `-`."""
+    return "|".join(names) or "(?!)"

@@ -1,0 +1,19 @@
+rule fit:
+    """Fit one method to a block of simulations, which the job draws from their seeds."""
+    output:
+        f"{RUN}/fits/{{job}}.npz",
+    log:
+        f"{RUN}/logs/fits/{{job}}.log",
+    wildcard_constraints:
+        job=r"\w+/[0-9a-f]+_s\d+-\d+_m\d+-\d+",
+    conda:
+        "../envs/glvpinn.yaml"
+    threads: 1
+    resources:
+        mem_mb=lambda wildcards, attempt: 1500 * attempt,
+        # A minute a fit allows for a core several times slower than the one measured.
+        runtime=lambda wildcards, attempt: (5 + PLAN.fit_count(wildcards.job)) * attempt,
+    params:
+        task=lambda wildcards: PLAN.task(wildcards.job),
+    script:
+        "../scripts/fit.py"
