@@ -68,17 +68,11 @@ def chosen_method(
     name: str, noise: NoiseKind | None, settings_file: Path | None, changes: list[str] | None
 ) -> "Method":
     """The named method, changed by the file, then by `--set`, then by `--noise`."""
-    from glvpinn.estimators.method import named_method
+    from glvpinn.api import choose_method
 
-    settings = changed_settings(settings_file, changes)
-    method = named_method(name, settings)
-    if noise is None:
-        return method
-    if "noise" in type(method.settings).model_fields:
-        return named_method(name, settings | {"noise": noise.value})
-    if noise is NoiseKind.auto:
-        return method
-    raise InputError(f"--noise: the method '{name}' has no choice of noise. Leave the option out.")
+    return choose_method(
+        name, noise.value if noise else None, changed_settings(settings_file, changes)
+    )
 
 
 def changed_settings(file: Path | None, changes: list[str] | None) -> dict[str, Any]:

@@ -1,14 +1,21 @@
 """What every estimator returns."""
 
 from dataclasses import dataclass, field
-from typing import Any, Literal, Self
+from typing import TYPE_CHECKING, Any, Literal, Self
 
 import numpy as np
 
 from glvpinn.core.arrays import Floats
+from glvpinn.core.errors import InputError
 from glvpinn.core.noise import Noise
 from glvpinn.core.parameters import Parameters
+from glvpinn.core.settings import parse
 from glvpinn.core.study import Study
+
+if TYPE_CHECKING:
+    import pandas as pd
+
+    from glvpinn.core.what_if import WhatIf
 
 # `not_converged` has usable numbers and a warning; the last two have NaN estimates.
 Status = Literal["ok", "not_converged", "diverged", "failed"]
@@ -23,7 +30,7 @@ class Trajectory:
     sd: Floats | None = None
 
 
-@dataclass(frozen=True, eq=False)
+@dataclass(frozen=True, eq=False, repr=False)
 class Fit:
     """Estimates in the user's units.
 
@@ -55,3 +62,38 @@ class Fit:
     def without_estimate(cls, study: Study, status: Status, reason: str) -> Self:
         unknown = Parameters.from_matrix(np.full(study.informed.shape, np.nan))
         return cls(study, unknown, status, warnings=(reason,))
+
+    def require_estimates(self, purpose: str) -> None:
+        if not self.usable:
+            raise InputError(
+                f"This fit has no estimates to {purpose}: its status is '{self.status}'. "
+                "Fit again with another method, seed or settings."
+            )
+
+    def some_draws(self, most: int) -> Parameters:
+        """Up to `most` evenly spaced draws. Without draws, the estimate is the only one."""
+        if self.draws is None:
+            return self.estimate.map(lambda block: block[None])
+        available = len(self.draws.growth)
+        count = min(most, available)
+        return self.draws.map(lambda block: block[np.arange(count) * available // count])
+
+    def parameter_table(self) -> "pd.DataFrame":
+        """The rows of parameters.csv."""
+        from glvpinn.core.verdicts import parameter_table
+
+        return parameter_table(self)
+
+    def forecast(self, *, draws: int = 500, seed: int = 0, **scenario: Any) -> "WhatIf":
+        """Forecast a subject, with the changes that `glvpinn.Scenario` describes.
+
+        >>> fit.forecast(remove=["Blautia"], dose={"drug": 2}).table()  # doctest: +SKIP
+        """
+        from glvpinn.core.scenario import Scenario
+        from glvpinn.core.what_if import what_if
+
+        return what_if(self, parse(Scenario, scenario), draws, seed)
+
+    def __repr__(self) -> str:
+        sizes = f"taxa={len(self.study.taxa)}, subjects={len(self.study.subjects)}"
+        return f"Fit(method={self.method!r}, status={self.status!r}, {sizes})"

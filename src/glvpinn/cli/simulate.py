@@ -1,0 +1,50 @@
+"""`glvpinn simulate`: data with known parameters, in the plain form."""
+
+import shlex
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from glvpinn.cli.method_options import Changes, Seed, changed_settings
+from glvpinn.cli.output_options import OutFolder, Overwrite
+
+TRUTH, GENERATOR = "true_parameters.csv", "generator.yaml"
+
+
+def simulate(
+    out: OutFolder,
+    generator: Annotated[
+        str, typer.Option(metavar="NAME", help="single, same_ic, different_ic or sparse.")
+    ] = "single",
+    settings: Annotated[
+        Path | None,
+        typer.Option(metavar="FILE", help=f"YAML of a design of your own, such as a {GENERATOR}."),
+    ] = None,
+    changes: Changes = None,
+    seed: Seed = 0,
+    overwrite: Overwrite = False,
+) -> None:
+    """Simulate a community, and write its data and its true parameters."""
+    import yaml
+
+    from glvpinn import api
+    from glvpinn.core.fit import Fit
+    from glvpinn.io.files import atomic_folder, write_csv
+    from glvpinn.io.write import PLAIN_FILES, plain_tables
+    from glvpinn.report.words import counted
+    from glvpinn.simulation import simulate as simulation
+
+    design = api.choose_generator(generator, changed_settings(settings, changes))
+    with atomic_folder(out, overwrite, (*PLAIN_FILES, TRUTH, GENERATOR)) as scratch:
+        result = simulation.simulate(design, seed)
+        truth = Fit(result.study, result.truth).parameter_table()
+        truth = truth[["kind", "target", "source"]].assign(value=truth.estimate)
+        for name, table in (plain_tables(result.study) | {TRUTH: truth}).items():
+            write_csv(table, scratch / name)
+        text = yaml.safe_dump(
+            design.model_dump(mode="json"), sort_keys=False, default_flow_style=None
+        )
+        (scratch / GENERATOR).write_text(f"# Run with --seed {seed}\n{text}", encoding="utf-8")
+    sizes = f"{counted(design.species, 'taxon', 'taxa')} in {counted(design.replicates, 'subject')}"
+    typer.echo(f"Wrote {sizes} to {out}. Next: glvpinn fit {shlex.quote(str(out))} --out fit")

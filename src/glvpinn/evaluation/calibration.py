@@ -1,0 +1,163 @@
+"""Simulate from a fit under the user's own design, refit, and measure coverage and power."""
+
+import logging
+from collections.abc import Iterator
+from dataclasses import dataclass, replace
+
+import numpy as np
+import pandas as pd
+
+from glvpinn.core.errors import InputError
+from glvpinn.core.fit import Fit
+from glvpinn.core.forecast import simulate_forward
+from glvpinn.core.noise import Noise
+from glvpinn.core.parameters import Parameters
+from glvpinn.core.scenario import fitted_samples
+from glvpinn.core.seeds import derive_seed
+from glvpinn.core.study import Study
+from glvpinn.core.verdicts import negligible_limits
+from glvpinn.estimators.method import parse_method
+from glvpinn.estimators.run import run_method
+from glvpinn.evaluation.residuals import measured, noise_scale
+
+log = logging.getLogger(__name__)
+
+MOST_SIMULATIONS = 1000
+CANDIDATES = 5  # for each simulation, since some communities blow up
+BLOCKS = ("growth", "self_limitation", "interaction", "susceptibility")
+MEASURES = ("coverage95", "power", "wrong_sign")
+
+
+@dataclass(frozen=True, eq=False)
+class Calibration:
+    """The rows of calibration.csv and of calibration_parameters.csv."""
+
+    summary: pd.DataFrame
+    parameters: pd.DataFrame
+
+
+def calibrate(fit: Fit, simulations: int = 10, seed: int = 0) -> Calibration:
+    """Each simulation takes one draw as its truth, or the estimate where there are no draws."""
+    fit.require_estimates("simulate from")
+    if not 1 <= simulations <= MOST_SIMULATIONS:
+        raise InputError(f"simulations: choose from 1 to {MOST_SIMULATIONS}, not {simulations}.")
+    method = parse_method(fit.method, fit.settings)
+    studies, blow_up_share = simulated_studies(fit, simulations, seed)
+    scored, statuses = [], []
+    for count, (truth, study) in enumerate(studies):
+        refit = run_method(study, method, derive_seed(seed, "refit", count))
+        log.info("Simulation %d of %d: %s", count + 1, len(studies), refit.status)
+        statuses.append(refit.status)
+        scored.append(score(refit, truth).assign(simulation=count))
+    rows = pd.concat(scored)
+    summary = pd.DataFrame(_summaries(rows)).assign(
+        n=len(statuses),
+        n_failed=sum(status in ("failed", "diverged") for status in statuses),
+        n_not_converged=statuses.count("not_converged"),
+        blow_up_share=blow_up_share,
+    )
+    each = rows.groupby(["kind", "target", "source"], sort=False)
+    parameters = each[list(MEASURES)].mean().assign(rmse=each["squared_error"].mean() ** 0.5)
+    return Calibration(summary, parameters.reset_index())
+
+
+def simulated_studies(
+    fit: Fit, count: int, seed: int
+) -> tuple[list[tuple[Parameters, Study]], float]:
+    """Up to `count` truths with their data, and the share of candidates that blew up.
+
+    The data have the times, gaps, starts, introductions and perturbations of the real ones.
+    """
+    truths = fit.some_draws(CANDIDATES * count)
+    tries = CANDIDATES * count if fit.draws is None else len(truths.growth)
+    source = replace(fit, draws=truths, noise=fit.noise or rough_noise(fit))
+    subjects = fit.study.subjects
+    runs = [
+        simulate_forward(
+            source,
+            replace(subject, abundances=fitted_samples(fit, index)),
+            draws=tries,
+            seed=derive_seed(seed, "calibration", subject.name),
+        )
+        for index, subject in enumerate(subjects)
+    ]
+    capped = np.any([run.capped for run in runs], axis=0)
+    if not (sound := np.flatnonzero(~capped)).size:
+        raise InputError(
+            f"All {tries} simulations from this fit blow up, so it cannot stand in for the truth. "
+            "Fit again with another method or fewer taxa."
+        )
+    matrices, studies = truths.as_matrix(), []
+    for draw in sound[np.linspace(0, len(sound) - 1, min(count, len(sound))).astype(int)]:
+        study = fit.study.with_subjects(
+            replace(s, abundances=np.where(np.isnan(s.abundances), np.nan, run.observations[draw]))
+            for s, run in zip(subjects, runs, strict=True)
+        )
+        studies.append((Parameters.from_matrix(matrices[draw % len(matrices)]), study))
+    return studies, float(capped.mean())
+
+
+def rough_noise(fit: Fit) -> Noise:
+    """For a method that estimates none: the scatter of samples about their neighbours' chord."""
+    study, scale = fit.study, noise_scale(fit)
+    scatter = [np.empty((0, len(study.taxa)))]
+    for index, subject in enumerate(study.subjects):
+        times, values = subject.times[:, None], scale(measured(study, index))
+        spans = times[2:] - times[:-2]
+        early = np.divide(
+            times[2:] - times[1:-1], spans, np.full(spans.shape, 0.5), where=spans > 0
+        )
+        chord = early * values[:-2] + (1 - early) * values[2:]
+        scatter.append((values[1:-1] - chord) / np.sqrt(1 + early**2 + (1 - early) ** 2))
+    # The median ignores the few places where the true curve bends sharply.
+    levels = pd.DataFrame(np.vstack(scatter)).abs().median().to_numpy() / 0.6745
+    if np.isnan(levels).all():
+        raise InputError(
+            f"The method '{fit.method}' estimates no noise, and series of two samples do not "
+            "show it. Fit with the method 'posterior'."
+        )
+    levels = np.nan_to_num(levels)[None]
+    if scale.floor is None:
+        return Noise("additive", levels, np.zeros(len(study.taxa)), 0 * levels)
+    return Noise("log", levels, scale.floor, 0 * levels)
+
+
+def score(refit: Fit, truth: Parameters) -> pd.DataFrame:
+    """One row a parameter. NaN marks what does not apply, such as power for a tiny effect."""
+    table = refit.parameter_table()
+    informed = _as_rows(refit.study.informed)
+    true = _as_rows(truth.as_matrix())
+    matters = np.abs(true) > _as_rows(negligible_limits(replace(refit, estimate=truth)))
+    # A parameter that the settings fix has an interval of no width.
+    assessed = informed & (table.lower < table.upper)
+    called = table.verdict.map({"positive": 1, "negative": -1}).fillna(0)
+    own = (table.kind == "interaction") & (table.target == table.source)
+    return table[["kind", "target", "source"]].assign(
+        block=table.kind.mask(own, "self_limitation"),
+        coverage95=((table.lower <= true) & (true <= table.upper)).astype(float).where(assessed),
+        power=(called == np.sign(true)).astype(float).where(assessed & matters),
+        wrong_sign=(called != np.sign(true)).astype(float).where(assessed & (called != 0)),
+        squared_error=((table.estimate - true) ** 2).where(informed),
+        squared_truth=np.where(informed & refit.usable, true**2, np.nan),
+    )
+
+
+def _as_rows(matrix: np.ndarray) -> np.ndarray:
+    return np.concatenate([block.ravel() for block in Parameters.from_matrix(matrix).blocks])
+
+
+def _summaries(rows: pd.DataFrame) -> Iterator[dict[str, str | float]]:
+    for block in (*BLOCKS, "all"):
+        if (chosen := rows if block == "all" else rows[rows.block == block]).empty:
+            continue
+        summary: dict[str, str | float] = {"block": block}
+        for measure in MEASURES:
+            # The parameters of one simulation err together, so simulations are the unit.
+            totals = chosen.groupby("simulation")[measure].agg(["sum", "count"])
+            summary[measure] = share = chosen[measure].mean()
+            spread = (totals["sum"] - share * totals["count"]).sem(skipna=False)
+            summary[f"{measure}_se"] = spread / max(totals["count"].mean(), 1e-9)
+        mixed = block == "all"  # The blocks differ in their units.
+        summary["rmse"] = np.nan if mixed else chosen.squared_error.mean() ** 0.5
+        summary["true_rms"] = np.nan if mixed else chosen.squared_truth.mean() ** 0.5
+        yield summary

@@ -1,0 +1,59 @@
+"""How far the samples lie from a fit's curves, whichever method made it."""
+
+from dataclasses import dataclass, replace
+
+import numpy as np
+
+from glvpinn.core.arrays import Floats
+from glvpinn.core.fit import Fit, Trajectory
+from glvpinn.core.forecast import simulate_forward
+from glvpinn.core.scenario import Scenario, designs
+from glvpinn.core.study import Study
+
+
+@dataclass(frozen=True, eq=False)
+class Scale:
+    """The scale on which noise is about even: x itself, or log(x + floor)."""
+
+    floor: Floats | None  # (taxa,)
+
+    def __call__(self, abundances: Floats) -> Floats:
+        return abundances if self.floor is None else np.log(abundances.clip(0) + self.floor)
+
+
+def noise_scale(fit: Fit) -> Scale:
+    """The fit's own, or else logarithmic where most taxa range over more than a decade."""
+    study = fit.study
+    if fit.noise is not None:
+        floor = np.maximum(fit.noise.floor, 1e-12 * study.typical_abundances)
+        return Scale(floor if fit.noise.kind == "log" else None)
+    values = np.concatenate([measured(study, index) for index in range(len(study.subjects))])
+    ranges = [np.nanquantile(c, [0.05, 0.95]) for c in values.T if not np.isnan(c).all()]
+    wide = np.mean([high > 10 * low for low, high in ranges]) > 0.5
+    if not wide or (values < 0).mean() > 0.01:
+        return Scale(None)
+    return Scale(1e-3 * study.typical_abundances)
+
+
+def measured(study: Study, index: int) -> Floats:
+    """A subject's abundances, with NaN where a taxon is absent."""
+    subject = study.subjects[index]
+    return np.where(subject.observed, subject.abundances, np.nan)
+
+
+def equation_curve(fit: Fit, index: int) -> Trajectory:
+    """The solution of the estimated equation from the subject's start, blind to later samples."""
+    subject = fit.study.subjects[index]
+    if subject.times[-1] == subject.times[0]:
+        return Trajectory(subject.times[:1], subject.abundances[:1])
+    scenario = Scenario(subject=subject.name, until=subject.times[-1], points=41)
+    design, _ = designs(fit, scenario)
+    path = simulate_forward(replace(fit, draws=None, noise=None), design, draws=1, seed=0)
+    return Trajectory(path.times, path.point)
+
+
+def residuals(study: Study, index: int, curve: Trajectory, scale: Scale) -> Floats:
+    """Measured minus fitted, as (samples, taxa) on the noise's scale."""
+    times = study.subjects[index].times
+    fitted = [np.interp(times, curve.times, column) for column in scale(curve.mean).T]
+    return scale(measured(study, index)) - np.column_stack(fitted)

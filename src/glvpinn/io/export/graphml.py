@@ -1,0 +1,42 @@
+"""The interaction network as GraphML, for Cytoscape, Gephi or networkx."""
+
+from io import BytesIO
+from typing import Any
+
+import networkx as nx
+
+from glvpinn.core.fit import Fit
+from glvpinn.core.verdicts import largest_doses
+from glvpinn.io.export.text import xml_text
+
+
+def as_graphml(fit: Fit) -> bytes:
+    """Edges run from source to target, one a parameter. Growth rates are stored on the nodes."""
+    study = fit.study
+    graph = nx.DiGraph(method=fit.method, status=fit.status)
+    nodes: dict[tuple[str, str], tuple[str, float]] = {}
+    for edge_kind, kind, names, levels in (
+        ("interaction", "taxon", study.taxa, study.typical_abundances),
+        ("susceptibility", "perturbation", study.perturbations, largest_doses(study)),
+    ):
+        for name, level in zip(names, levels.tolist(), strict=True):
+            node = xml_text(name)
+            while node in graph:
+                node += f" ({kind})"
+            graph.add_node(node, label=xml_text(name), kind=kind, typical_level=level)
+            nodes[edge_kind, name] = node, level
+    rows: list[dict[Any, Any]] = fit.parameter_table().to_dict("records")
+    for row in rows:
+        target, _ = nodes["interaction", row.pop("target")]
+        acting = row.pop("source")
+        # NaN alone differs from itself, and GraphML's readers disagree on how it is spelt.
+        values = {key: value for key, value in row.items() if value == value}
+        if row["kind"] == "growth":
+            del values["kind"]
+            graph.add_node(target, **{f"growth_{key}": value for key, value in values.items()})
+        else:
+            source, level = nodes[row["kind"], acting]
+            graph.add_edge(source, target, **values, effect=row["estimate"] * level)
+    contents = BytesIO()
+    nx.write_graphml(graph, contents)
+    return contents.getvalue()

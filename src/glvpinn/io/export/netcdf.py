@@ -1,0 +1,57 @@
+"""The draws as netCDF, in the groups and dimensions that ArviZ expects."""
+
+from dataclasses import fields
+from typing import Any
+
+import numpy as np
+import xarray as xr
+
+from glvpinn.core.errors import InputError
+from glvpinn.core.fit import Fit
+from glvpinn.io.saved_versions import versions
+
+
+def as_netcdf(fit: Fit) -> bytes:
+    if fit.draws is None:
+        raise InputError(
+            f"The method '{fit.method}' gives no draws to export. Fit with the method "
+            "'posterior', or export the estimates as sbml or graphml."
+        )
+    study, count = fit.study, len(fit.draws.growth)
+    chains = int(fit.diagnostics.get("chains", 1))
+    drawn: dict[str, tuple[tuple[str, ...], Any]] = {
+        "growth": (("target",), fit.draws.growth),
+        "interaction": (("target", "source"), fit.draws.interactions),
+    }
+    labels = {"target": list(study.taxa), "source": list(study.taxa)}
+    if study.perturbations:
+        drawn["susceptibility"] = (("target", "perturbation"), fit.draws.susceptibility)
+        labels["perturbation"] = list(study.perturbations)
+    for part in fields(fit.noise) if fit.noise else ():
+        levels = getattr(fit.noise, part.name)
+        if part.name != "floor" and np.shape(levels) in ((count,), (count, len(study.taxa))):
+            drawn[f"noise_{part.name}"] = (("target",)[: levels.ndim - 1], levels)
+    posterior = xr.Dataset(
+        {
+            name: (("chain", "draw", *axes), values.reshape(chains, -1, *values.shape[1:]))
+            for name, (axes, values) in drawn.items()
+        },
+        coords={"chain": np.arange(chains), "draw": np.arange(count // chains), **labels},
+        attrs={
+            "inference_library": "glvpinn",
+            "inference_library_version": versions()["glvpinn"],
+            "method": fit.method,
+            "status": fit.status,
+            "noise": fit.noise.kind if fit.noise else "none",
+        },
+    )
+    observed = xr.Dataset(
+        {"abundance": (("sample", "taxon"), np.vstack([s.abundances for s in study.subjects]))},
+        coords={
+            "taxon": list(study.taxa),
+            "subject": ("sample", [s.name for s in study.subjects for _ in s.times]),
+            "time": ("sample", np.concatenate([s.times for s in study.subjects])),
+        },
+    )
+    tree = xr.DataTree.from_dict({"posterior": posterior, "observed_data": observed})
+    return bytes(tree.to_netcdf(engine="h5netcdf"))

@@ -1,0 +1,74 @@
+"""The folder of a saved fit: fit.npz holds all of it, and the other files are for reading."""
+
+import json
+import math
+from collections.abc import Mapping
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from glvpinn.core.errors import InputError
+from glvpinn.core.fit import Fit
+from glvpinn.io.files import atomic_folder, write_csv
+from glvpinn.io.saved_arrays import FORMAT, read_fits, write_fits
+from glvpinn.io.saved_versions import versions
+
+ARRAYS = "fit.npz"
+REPORT = "report.html"
+EXPORTS = {"sbml": "fit.sbml.xml", "graphml": "fit.graphml", "netcdf": "fit.nc"}
+CALIBRATION = ("calibration.csv", "calibration_parameters.csv")
+# What was derived from a fit goes with it when it is overwritten.
+FIT_FILES = ("parameters.csv", "fit.json", ARRAYS, REPORT, *EXPORTS.values(), *CALIBRATION)
+
+
+def save_fit(fit: Fit, folder: Path, overwrite: bool = False) -> None:
+    with atomic_folder(folder, overwrite, FIT_FILES) as scratch:
+        write_csv(fit.parameter_table(), scratch / "parameters.csv")
+        write_json(describe(fit), scratch / "fit.json")
+        write_fits(fit, scratch / ARRAYS)
+
+
+def load_fit(folder: Path) -> Fit:
+    if not (folder / ARRAYS).is_file():
+        cause = f"is no folder with a {ARRAYS}" if folder.exists() else "does not exist"
+        raise InputError(f"{folder} {cause}. Give the folder that `glvpinn fit --out` wrote.")
+    if len(fits := read_fits(folder / ARRAYS)) != 1:
+        raise InputError(f"{folder / ARRAYS} holds {len(fits)} fits, and a saved fit has one.")
+    return fits[0]
+
+
+def describe(fit: Fit) -> dict[str, Any]:
+    """The contents of fit.json."""
+    return {
+        "format": FORMAT,
+        "method": fit.method,
+        "status": fit.status,
+        "seconds": fit.seconds,
+        "core_seconds": fit.core_seconds,
+        "seed": fit.seed,
+        "settings": fit.settings,
+        "versions": versions(),
+        "warnings": fit.warnings,
+        "noise": None if fit.noise is None else fit.noise.kind,
+        "taxa": fit.study.taxa,
+        "subjects": [subject.name for subject in fit.study.subjects],
+        "perturbations": fit.study.perturbations,
+        "diagnostics": fit.diagnostics,
+    }
+
+
+def write_json(values: Mapping[str, Any], path: Path) -> None:
+    text = json.dumps(_strict(values), indent=2, ensure_ascii=False)
+    path.write_text(text + "\n", encoding="utf-8")
+
+
+def _strict(value: Any) -> Any:
+    """JSON has no NaN or infinity, and readers other than Python's refuse them."""
+    if isinstance(value, np.ndarray | np.generic):
+        value = value.tolist()
+    if isinstance(value, Mapping):
+        return {key: _strict(part) for key, part in value.items()}
+    if isinstance(value, list | tuple):
+        return [_strict(part) for part in value]
+    return None if isinstance(value, float) and not math.isfinite(value) else value

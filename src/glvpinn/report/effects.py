@@ -1,0 +1,77 @@
+"""The parameter table, with every parameter in one unit: the change in its target's growth."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from glvpinn.core.fit import Fit
+from glvpinn.core.verdicts import largest_doses
+from glvpinn.report.words import number
+
+SIGNED = ("positive", "negative")
+
+
+@dataclass(frozen=True)
+class Effect:
+    """A row of parameters.csv, and its place in [μ | M | ε]."""
+
+    kind: str
+    target: str
+    source: str
+    estimate: float
+    sd: float
+    lower: float
+    upper: float
+    p_positive: float
+    verdict: str
+    row: int
+    column: int
+    level: float  # the source's typical abundance or largest dose
+
+    @property
+    def size(self) -> float:
+        return self.estimate * self.level
+
+    @property
+    def between_taxa(self) -> bool:
+        return self.kind == "interaction" and self.source != self.target
+
+    @property
+    def fixed_at_zero(self) -> bool:
+        return self.lower == self.upper == 0
+
+    @property
+    def signed(self) -> bool:
+        return self.verdict in SIGNED
+
+    @property
+    def statement(self) -> str:
+        """The estimate in words, for tooltips."""
+        interval = f" (95%: {number(self.lower)} to {number(self.upper)})"
+        return (
+            f"{self.source} on {self.target}: {number(self.estimate)}"
+            f"{'' if np.isnan(self.lower) else interval}, {self.verdict.replace('_', ' ')}"
+        )
+
+
+def effects_of(fit: Fit) -> list[Effect]:
+    study = fit.study
+    sources = [
+        ("growth", ""),
+        *(("interaction", name) for name in study.taxa),
+        *(("susceptibility", name) for name in study.perturbations),
+    ]
+    columns = {source: column for column, source in enumerate(sources)}
+    rows = {name: row for row, name in enumerate(study.taxa)}
+    levels = [1.0, *study.typical_abundances.tolist(), *largest_doses(study).tolist()]
+    effects = []
+    for entry in fit.parameter_table().to_dict("records"):
+        column = columns[entry["kind"], entry["source"]]
+        place = {"row": rows[entry["target"]], "column": column, "level": levels[column]}
+        effects.append(Effect(**entry, **place))
+    return effects
+
+
+def strongest(effects: list[Effect]) -> list[Effect]:
+    """Those of known sign first, then by size."""
+    return sorted(effects, key=lambda effect: (not effect.signed, -abs(effect.size)))

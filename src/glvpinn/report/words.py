@@ -1,0 +1,39 @@
+"""Numbers and names as a reader wants them."""
+
+import math
+
+SUPERSCRIPTS = str.maketrans("-0123456789", "⁻⁰¹²³⁴⁵⁶⁷⁸⁹")
+
+
+def number(value: float, digits: int = 3) -> str:
+    """`digits` significant digits, with a true minus sign and power of ten."""
+    if not math.isfinite(value):
+        return "–"
+    rounded = float(f"{value:.{digits}g}") + 0.0
+    if rounded == 0 or 1e-3 <= abs(rounded) < 1e5:
+        return f"{rounded:.12g}".replace("-", "−")
+    mantissa, exponent = f"{rounded:.{digits - 1}e}".split("e")
+    factor = f"{float(mantissa):g}×".replace("-", "−")
+    power = "10" + str(int(exponent)).translate(SUPERSCRIPTS)
+    return (factor[:-2] if factor in ("1×", "−1×") else factor) + power
+
+
+def percent(share: float) -> str:
+    """Never rounds "some" to 0%, or "most" to 100%."""
+    if math.isnan(share):
+        return "–"
+    if 0 < share < 0.005:
+        return "<1%"
+    return ">99%" if 0.995 <= share < 1 else f"{share:.0%}"
+
+
+def counted(count: int, noun: str, plural: str = "") -> str:
+    return f"{count:,} {noun if count == 1 else plural or noun + 's'}"
+
+
+def shortened(name: str, length: int = 26) -> str:
+    """Cuts the middle, because lineages share their start and strains differ at the end."""
+    if len(name) <= length:
+        return name
+    head = (length - 1) // 2
+    return f"{name[:head]}…{name[head + 1 - length :]}"
