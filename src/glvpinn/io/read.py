@@ -5,7 +5,7 @@ from collections.abc import Callable, Mapping
 from dataclasses import dataclass, replace
 from os import PathLike
 from pathlib import Path
-from typing import Any
+from typing import Any, TypeAlias
 
 import pandas as pd
 
@@ -14,7 +14,7 @@ from glvpinn.core.settings import parse
 from glvpinn.core.study import Study
 from glvpinn.io.options import NO_FILE, ReadOptions
 from glvpinn.io.reading import design, names
-from glvpinn.io.reading.absolute import RELATIVE_WARNING, absolute
+from glvpinn.io.reading.absolute import RELATIVE_WARNING, absolute, is_relative
 from glvpinn.io.reading.assemble import assemble, chosen_subjects
 from glvpinn.io.reading.features import read_features
 from glvpinn.io.reading.grid import Grid, read_grids
@@ -22,10 +22,11 @@ from glvpinn.io.reading.plain import find_series, read_series
 from glvpinn.io.reading.samples import Samples
 from glvpinn.io.reading.sources import DESIGN, Sources, find_sources
 from glvpinn.io.reading.summary import summarise
+from glvpinn.io.reading.table import HEAD, Table
 
 log = logging.getLogger(__name__)
 
-Source = str | PathLike[str] | pd.DataFrame
+Source: TypeAlias = str | PathLike[str] | pd.DataFrame
 FILE_OPTIONS = ("perturbations", "introductions", "metadata", "qpcr")
 
 
@@ -90,13 +91,14 @@ def read(
     if "perturbations" in tables:
         listed = design.read_perturbations(tables["perturbations"], samples, options, notes)
         windows = _without_doubles(windows, listed, notes) + listed
-    described = _described(samples, tables, options, notes)
-    chosen = absolute(chosen_subjects(described, options), options, notes)
+    chosen = chosen_subjects(_described(samples, tables, options, notes), options)
+    relative = is_relative(chosen, options)
+    chosen = absolute(chosen, options, notes)
     study = assemble(_with_limits(chosen, samples, tables, options, notes), windows, options, notes)
-    if not given.keys() & DESIGN:
-        for role in (role for role in nearby if role not in tables):
+    for role in (role for role in nearby if role in DESIGN and role not in tables):
+        if not given.keys() & DESIGN:
             _check_forgotten(role, sources.companions[role][0], samples, options)
-    relative = options.abundances == "relative" and "total" not in samples.index
+        notes.append(f"{sources.companions[role][0]} is not used, as it was not named.")
     lines = (f"Read {samples.source}.", *notes, *summarise(study))
     return Reading(study, lines, (RELATIVE_WARNING,) if relative else ())
 
@@ -130,6 +132,7 @@ def _samples(
     for grid in candidates:
         if (table := find_series(grid, options, notes)) is not None:
             if others := [other.sheet for other in candidates if other is not grid]:
+                _check_single(table, [o for o in candidates if o is not grid])
                 notes.append(f"Other sheets are not read (see --sheet): {names.listing(others)}.")
             return read_series(table, options, notes), sheets
     if not candidates:
@@ -143,6 +146,16 @@ def _samples(
         f"{names.listing((cell[:30] for cell in widest), 12)}. Call it 'time' in a header row, "
         "name it with --time-column, or describe the sample IDs with --metadata."
     )
+
+
+def _check_single(table: Table, others: list[Grid]) -> None:
+    """With one sheet a subject, reading the first would quietly drop most of the study."""
+    for grid in others:
+        if any(set(table.header) - {""} == set(row) - {""} for row in grid.rows[:HEAD]):
+            raise InputError(
+                f"{table.source} has the same columns as the sheet '{grid.sheet}'. Choose one "
+                "with --sheet, or put all rows on one sheet, with a column 'subject'."
+            )
 
 
 def _without_doubles(

@@ -17,6 +17,16 @@ RELATIVE_WARNING = (
 )
 
 
+def is_relative(samples: Samples, options: ReadOptions) -> bool:
+    """Whether the user asks to fit shares, and no totals make that needless."""
+    return options.abundances == "relative" and not _has_totals(samples)
+
+
+def _has_totals(samples: Samples) -> bool:
+    # A total that never changes is a placeholder, and leaves shares as relative as they were.
+    return "total" in samples.index and samples.index.total.nunique() != 1
+
+
 def absolute(samples: Samples, options: ReadOptions, notes: list[str]) -> Samples:
     """`samples` in absolute abundances, unless the user asks for relative ones."""
     excluded = {names.find(name, samples.taxa) for name in options.exclude}
@@ -27,12 +37,19 @@ def absolute(samples: Samples, options: ReadOptions, notes: list[str]) -> Sample
     whole = samples.values if samples.sequenced or _is_shares(samples.values) else wanted.values
     whole = samples.values if _is_counts(samples.values) else whole
     sums = np.nansum(whole, axis=1)
-    if "total" in samples.index and options.abundances != "absolute":
-        return _scaled(wanted, sums, samples.index.total.to_numpy(), notes)
-    if options.abundances == "relative":
+    shares = _is_shares(whole) or _is_shares(wanted.values)
+    if _has_totals(samples):
+        declared = options.total_column or samples.sequenced or samples.proportions
+        unscaled = declared or shares or _is_counts(whole)
+        if unscaled and options.abundances != "absolute":
+            return _scaled(wanted, sums, samples.index.total.to_numpy(), notes)
+        notes.append("The values are absolute already, so the totals are not used.")
+    if is_relative(samples, options):
         return _scaled(wanted, sums, np.ones(len(sums)), [])
     if options.abundances == "auto":
-        if _is_shares(whole):
+        if samples.proportions:
+            _refuse(samples, "its values are marked as shares")
+        if shares:
             _refuse(samples, f"every sample sums to about {np.median(sums):.6g}")
         if samples.sequenced and _is_counts(whole):
             _refuse(samples, "these are read counts without a total abundance for each sample")

@@ -49,7 +49,7 @@ def assemble(samples: Samples, windows: Windows, options: ReadOptions, notes: li
 
 def _series(samples: Samples, notes: list[str]) -> Samples:
     """Without empty samples, and without subjects that were sampled only once."""
-    samples = samples.rows(~np.isnan(samples.values).all(axis=1))
+    samples = samples.rows(np.isfinite(samples.values).sum(axis=1) > 0)
     changing = samples.index.groupby("subject").time.transform("nunique").to_numpy() > 1
     if not changing.any():
         raise InputError(
@@ -120,8 +120,8 @@ def _note_absences(
     given, never, late = Counter[str](), Counter[str](), Counter[str]()
     stray = 0
     for subject in subjects:
-        stray += np.count_nonzero(np.nan_to_num(samples.values[rows[subject.name]]))
-        stray -= np.count_nonzero(np.nan_to_num(subject.abundances))
+        stray += int((abs(samples.values[rows[subject.name]]) > 0).sum())
+        stray -= int((abs(subject.abundances) > 0).sum())
         given.update(taxa[np.isfinite(subject.introductions)])
         never.update(taxa[subject.introductions == np.inf])
         late.update(taxa[(subject.introductions == -np.inf) & (subject.abundances[0] == 0)])

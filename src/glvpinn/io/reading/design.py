@@ -4,6 +4,7 @@ from collections.abc import Mapping, Sequence
 from dataclasses import replace
 from itertools import groupby
 from pathlib import Path
+from typing import TypeAlias
 
 import numpy as np
 import pandas as pd
@@ -13,12 +14,13 @@ from glvpinn.core.errors import InputError
 from glvpinn.core.study import Perturbation
 from glvpinn.io.options import ReadOptions
 from glvpinn.io.reading import limits, names
+from glvpinn.io.reading.columns import one_spelling
 from glvpinn.io.reading.grid import Grid, read_grids
 from glvpinn.io.reading.samples import Samples
 from glvpinn.io.reading.table import Table, header_row, table_from
 from glvpinn.io.reading.times import read_times
 
-Source = Path | pd.DataFrame | Grid
+Source: TypeAlias = Path | pd.DataFrame | Grid
 Windows = list[tuple[str, Perturbation]]  # each with its subject
 
 NAME = ("name", "perturbation", "treatment", "drug", "intervention", "event", "label")
@@ -45,21 +47,18 @@ def read_perturbations(
         ends[np.isnan(ends)] = np.inf
     if "dose" in columns:
         doses = np.nan_to_num(table.numbers(columns["dose"]), nan=1.0)
-    spelling: dict[str, str] = {}
     windows = []
-    for row, (name, subjects) in enumerate(
-        zip(table.filled(columns["name"]), _who(table, columns, samples), strict=True)
-    ):
+    labels = one_spelling(table.filled(columns["name"]), range(len(table)))
+    for row, (name, subjects) in enumerate(zip(labels, _who(table, columns, samples), strict=True)):
         if ends[row] <= starts[row]:
             raise InputError(
                 f"{table.where(row, columns['end'])}: '{name}' must end after its start. It acts "
                 "from the start up to the end, so one day's dose on day 3 has start 3 and end 4."
             )
-        name = spelling.setdefault(names.loose(name), name)
         window = Perturbation(name, float(starts[row]), float(ends[row]), float(doses[row]))
         windows += [(subject, window) for subject in subjects]
     remedy = "Give the windows of one treatment the same name."
-    limits.check_size(table.source, len(spelling), limits.PERTURBATIONS, "perturbations", remedy)
+    limits.check_size(table.source, len(set(labels)), limits.PERTURBATIONS, "perturbations", remedy)
     return list(dict.fromkeys(windows))
 
 
@@ -206,8 +205,7 @@ def _who(table: Table, columns: dict[str, str], samples: Samples) -> list[list[s
     cells = table.text(column)
     for row, cell in enumerate(cells):
         if cell not in known:
-            whole = cell.removesuffix(".0")  # as pandas writes a column of numbers with gaps
-            parts = [whole] if names.find(whole, choices) else cell.replace(";", ",").split(",")
+            parts = [cell] if names.find(cell, choices) else cell.replace(";", ",").split(",")
             where = table.where(row, column)
             found = [names.look_up(part.strip(), choices, where, "subject") for part in parts]
             known[cell] = [subject for name in found for subject in known[name]]

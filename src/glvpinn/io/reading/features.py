@@ -1,8 +1,11 @@
 """Feature tables, whose samples are described elsewhere: MDSINE, MDSINE2 and BIOM."""
 
+import re
 from collections import Counter
+from collections.abc import Collection, Sequence
 from dataclasses import replace
 from pathlib import Path
+from typing import TypeAlias
 
 import numpy as np
 import pandas as pd
@@ -11,13 +14,16 @@ from glvpinn.core.arrays import Floats
 from glvpinn.core.errors import InputError
 from glvpinn.io.options import ReadOptions
 from glvpinn.io.reading import limits, names
+from glvpinn.io.reading.columns import describe, mean_total, read_doses, total_columns
 from glvpinn.io.reading.grid import Grid, opening, read_grids
 from glvpinn.io.reading.numbers import is_number
 from glvpinn.io.reading.plain import check_signs
-from glvpinn.io.reading.samples import Samples, describe, mean_total, read_doses, total_columns
-from glvpinn.io.reading.table import Table, header_row, table_from
+from glvpinn.io.reading.samples import Samples
+from glvpinn.io.reading.table import Table, header_row, measurements_from
 
-Source = Path | pd.DataFrame
+Source: TypeAlias = Path | pd.DataFrame
+_WHOLE = re.compile(r"\d+(\.0*)?|\d\.\d+[eE]\+?\d+")
+_MEASUREMENT = re.compile(r"measurement|mass|qpcr|total|load|cfu|copies", re.IGNORECASE)
 
 
 def read_features(
@@ -27,7 +33,7 @@ def read_features(
     identifier = next(iter(names.matching(table.header, ("sample",))), table.header[0])
     ids = _unique(table, identifier, "sample")
     taxa, columns, values = _counts(counts, set(ids), options, notes)
-    place = {sample: position for position, sample in enumerate(columns)}
+    place = {sample: position for position, sample in enumerate(_as_in(ids, columns))}
     if extra := sorted(place.keys() - set(ids), key=names.natural):
         notes.append(f"Left out, as {table.source} does not list them: {_samples(extra)}.")
     if absent := [sample for sample in ids if sample not in place]:
@@ -65,6 +71,18 @@ def _samples(ids: list[str]) -> str:
     return f"{names.counted(len(ids), 'sample')} ({names.listing(ids)})"
 
 
+def _as_in(ids: Collection[str], labels: Sequence[str]) -> list[str]:
+    """`labels`, spelt like the sample IDs that they mean: a spreadsheet turns 07 into 7.0."""
+
+    def meaning(label: str) -> str | float:
+        return float(label) if _WHOLE.fullmatch(label) else names.loose(label)
+
+    taken = set(labels)
+    unmatched = {meaning(sample): sample for sample in ids if sample not in taken}
+    known = set(ids)
+    return [label if label in known else unmatched.get(meaning(label), label) for label in labels]
+
+
 def _first_grid(source: Source) -> Grid:
     if (grid := next((grid for grid in read_grids(source) if grid.rows), None)) is None:
         raise InputError(f"{_name(source)} is empty.")
@@ -83,7 +101,7 @@ def _unique(table: Table, column: str, noun: str) -> list[str]:
 def _metadata(source: Source, options: ReadOptions, notes: list[str]) -> Table:
     grid = _first_grid(source)
     start = header_row(grid, lambda row: bool(names.matching(row, (*names.SAMPLE, "time", "day"))))
-    return table_from(grid, start or 0, options.decimal, notes)
+    return measurements_from(grid, start or 0, options.decimal, notes)
 
 
 def _counts(
@@ -101,10 +119,12 @@ def _counts(
     )
     if len(grid.rows[start]) < width:  # R leaves out the corner cell.
         grid.rows[start].insert(0, "")
-    table = table_from(grid, start, options.decimal, notes)
-    labels = _unique(table, table.header[0], "name")
-    columns = [label for label in table.header[1:] if label in ids or table.is_numeric(label)]
-    across, down = len(ids.intersection(columns)), len(ids.intersection(labels))
+    table = measurements_from(grid, start, options.decimal, notes)
+    listed = dict(zip(table.header, _as_in(ids, table.header), strict=True))
+    corner = next((label for label in table.header if listed[label] not in ids), table.header[0])
+    labels = _unique(table, corner, "name")
+    columns = [c for c in table.header if c != corner and (listed[c] in ids or table.is_numeric(c))]
+    across, down = (len(ids.intersection(_as_in(ids, side))) for side in (columns, labels))
     if not columns or not (across or down):
         raise InputError(
             f"{table.source}: neither its columns ({names.listing(table.header[1:], 3)}) nor its "
@@ -136,23 +156,29 @@ def _totals(
 ) -> Floats | None:
     """Each sample's total abundance, or None for MDSINE's dummy column of ones."""
     grid = _first_grid(source)
-    first = next((n for n, row in enumerate(grid.rows) if any(map(is_number, row[-1:]))), 0)
+    width = Counter(map(len, grid.rows)).most_common(1)[0][0]
+    filled = (n for n, row in enumerate(grid.rows) if len(row) >= width)
+    first = next((n for n in filled if any(map(is_number, grid.rows[n]))), 0)
     if first == 0:
-        width = max(map(len, grid.rows))
-        header = [f"column {number + 1}" for number in range(width)]
+        header = [f"column {number + 1}" for number in range(max(map(len, grid.rows)))]
         grid = replace(grid, rows=[header, *grid.rows], lines=[0, *grid.lines])
     above = grid.rows[: max(first, 1)]
     start = header_row(replace(grid, rows=above), lambda row: row[0] not in ids) or 0
-    table = table_from(grid, start, options.decimal, notes)
-    label = table.header[0]
-    if names.matching([label], names.SAMPLE) or not table.is_numeric(label) or not label:
-        columns = [column for column in table.header[1:] if table.is_numeric(column)]
-        if not columns:
-            raise InputError(f"{table.source} has no column of numbers beside '{label}'.")
-        measured = pd.Series(mean_total(table, columns), table.filled(label))
+    table = measurements_from(replace(grid, written={}), start, options.decimal, notes)
+    numeric = [label for label in table.header if label and table.is_numeric(label)]
+    texts = [label for label in table.header if label not in numeric]
+    labelled = names.matching(table.header, names.SAMPLE)
+    labelled += [label for label in texts if set(ids) & set(_as_in(ids, table.text(label)))]
+    columns = [label for label in numeric if label not in labelled]
+    # Beside measurements with a usual name, other numbers may be days or weights.
+    columns = [label for label in columns if _MEASUREMENT.search(label)] or columns
+    if not columns:
+        raise InputError(f"{table.source} has no column of numbers. Give each sample's total.")
+    if labelled:
+        measured = pd.Series(mean_total(table, columns), _as_in(ids, table.filled(labelled[0])))
         totals = measured.groupby(level=0).mean().reindex(ids).to_numpy()
     elif len(table) == len(ids):
-        totals = mean_total(table, table.header)
+        totals = mean_total(table, columns)
     else:
         raise InputError(
             f"{table.source} has {len(table)} rows without sample IDs, but the metadata has "
@@ -161,7 +187,7 @@ def _totals(
     if (totals == 1).all():
         notes.append(f"{table.source} holds only ones, so the counts are not rescaled.")
         return None
-    notes.append(f"Total abundance is the mean of the measurements in {table.source}.")
+    notes.append(f"Total abundance is the mean of {names.listing(columns)} in {table.source}.")
     return totals
 
 
@@ -177,7 +203,7 @@ def _mdsine_design(
     introductions = {}
     for subject, rows in samples.index.groupby("subject").indices.items():
         column = columns.get(f"intv{blocks[used][rows[0]]:g}", columns.get("intv"))
-        points = table.numbers(column) if column else []
+        points = table.numbers(column) if column else np.empty(0)
         times = np.unique(samples.index.time.iloc[rows])
         for taxon, point in zip(taxa, points, strict=False):
             if point >= 1:

@@ -7,7 +7,7 @@ import zipfile
 from collections import Counter
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import contextmanager
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from itertools import islice
 from pathlib import Path
 from typing import Any
@@ -33,6 +33,7 @@ class Grid:
     lines: list[int]  # the number that an editor or a spreadsheet shows for each row
     separator: str = ""  # empty for a sheet or a frame
     sheet: str = ""
+    written: dict[int, int] = field(default_factory=dict)  # each line's cells, empty ones included
 
 
 def read_grids(source: Path | pd.DataFrame) -> Iterator[Grid]:
@@ -68,6 +69,7 @@ def _from_text(path: Path) -> Grid:
     with opening(path):
         content = path.read_bytes()
     limits.check_cells(str(path), max(content.count(mark) for mark in b",;\t|\n"))
+    limits.check_size(str(path), content.count(b"\n"), limits.ROWS, "rows", "Thin them first.")
     decoded = charset_normalizer.from_bytes(content, cp_isolation=ENCODINGS, threshold=10).best()
     if decoded is None or "\0" in (text := str(decoded)):
         raise InputError(f"{path} is not a text table. Save it as CSV (UTF-8) or as .xlsx.")
@@ -114,7 +116,7 @@ def _from_workbook(path: Path) -> Iterator[Grid]:
                     _check_megabytes(path, sum(part.file_size for part in archive.infolist()))
             book = CalamineWorkbook.from_filelike(io.BytesIO(path.read_bytes()))
         for name in book.sheet_names:
-            sheet = book.get_sheet_by_name(name)
+            sheet = book.get_sheet_by_name(name, load_merged_cells=False)
             limits.check_cells(str(path), sheet.total_height * sheet.total_width)
             rows = (list(map(_text, row)) for row in sheet.to_python(skip_empty_area=False))
             yield _tidied(f"{path}, sheet '{name}'", enumerate(rows, 1), sheet=name)
@@ -138,7 +140,8 @@ def _from_frame(frame: pd.DataFrame) -> Grid:
 
 def _text(cell: Any) -> str:
     if isinstance(cell, float):
-        return str(cell).removesuffix(".0")  # A sheet holds mouse 1 as 1.0.
+        text = str(cell).removesuffix(".0")  # A sheet holds mouse 1 as 1.0.
+        return f"{text}0" if text[-4:-3] == "." else text  # Not to be taken for thousands.
     if hasattr(cell, "total_seconds"):
         minutes, seconds = divmod(cell.total_seconds(), 60)
         return f"{minutes // 60:.0f}:{minutes % 60:02.0f}:{seconds:09.6f}"
@@ -153,7 +156,8 @@ def _tidied(
         cells = list(map(str.strip, row))
         while cells and not cells[-1]:
             cells.pop()
-        if cells:
+        if cells and not cells[0].startswith("```"):
             grid.rows.append(cells)
             grid.lines.append(line)
+            grid.written[line] = len(row)
     return grid

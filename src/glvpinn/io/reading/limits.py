@@ -4,6 +4,7 @@ from glvpinn.core.errors import InputError
 
 MEGABYTES = 200  # of a file, or of a workbook once unpacked
 CELLS = 20_000_000
+ROWS = 2_000_000
 SAMPLES = 200_000
 SUBJECTS = 5_000
 TAXA = 500  # after `top` and `exclude`

@@ -1,8 +1,10 @@
 """The names that columns go by, and looking up the names that users type."""
 
 import re
+import unicodedata
 from collections.abc import Iterable, Sequence
 from difflib import get_close_matches
+from functools import lru_cache
 
 from glvpinn.core.errors import InputError
 
@@ -30,7 +32,14 @@ VALUE = _words(
     "read relativeabundance quantity amount"
 )
 TOTAL = re.compile(r".*qpcr.*|(total)?(biomass|(bacterial|microbial)?load)\d*")
-PERTURBATION = re.compile(r".*(signal|perturb|antibiotic|abx|drug|dose|diet|treat).*")
+PERTURBATION = re.compile(
+    r"(?<![a-z])(signal|perturb[a-z]*|antibiotics?|abx|drug|dose|diet|treat(ed|ment))(?![a-z])",
+    re.I,
+)
+PROPORTION = re.compile(r"%|percent|proportion|fraction|rel(ative)?[\W_]*abund", re.IGNORECASE)
+DERIVED = re.compile(r"^total(?![a-z])|[\W_](sd|se|sem|std|stdev|error)\)?$", re.IGNORECASE)
+# These name a subject in one study, and are counted in another.
+LIVING = _words("host mouse mice rat animal population community culture")
 # Often measured beside the taxa. Fitting one as a taxon would distort every interaction.
 NOT_A_TAXON = _words(
     "ph temp temperature weight bodyweight age sex cage batch plate note comment remark index row "
@@ -47,8 +56,11 @@ _TIME_PHRASE = re.compile(
 )
 
 
+@lru_cache(maxsize=4096)
 def key(label: str) -> str:
     """A column's name without case, spacing, punctuation or a unit in brackets."""
+    if label.startswith(("=", "+", "-", "@", "<")):
+        return label
     return re.sub(r"[\W_]", "", _UNIT.sub("", label).casefold())
 
 
@@ -76,14 +88,18 @@ def matching(labels: Iterable[str], vocabulary: Sequence[str]) -> list[str]:
 
 
 def loose(name: str) -> str:
-    return " ".join(name.replace("_", " ").casefold().split())
+    """A name without the differences that come from typing it again."""
+    plain = unicodedata.normalize("NFKC", name).replace("_", " ").casefold()
+    # pandas writes mouse 1 as 1.0 in a column with gaps.
+    return re.sub(r"\.$|(?<=\d)\.0$", "", " ".join(plain.split()))
 
 
 def find(name: str, choices: Sequence[str]) -> str | None:
     """The one choice that `name` means, if need be in another letter case or spacing."""
     if name in choices:
         return name
-    close = [choice for choice in choices if loose(choice) == loose(name)]
+    wanted = loose(name)
+    close = [choice for choice in choices if loose(choice) == wanted]
     return close[0] if len(close) == 1 else None
 
 

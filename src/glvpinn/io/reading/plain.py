@@ -3,6 +3,7 @@
 import re
 from collections.abc import Sequence
 from dataclasses import replace
+from itertools import compress
 
 import numpy as np
 import pandas as pd
@@ -11,17 +12,17 @@ from glvpinn.core.arrays import Floats
 from glvpinn.core.errors import InputError
 from glvpinn.io.options import ReadOptions
 from glvpinn.io.reading import limits, names
-from glvpinn.io.reading.grid import Grid
-from glvpinn.io.reading.numbers import MISSING, is_number
-from glvpinn.io.reading.samples import (
-    Samples,
+from glvpinn.io.reading.columns import (
     describe,
     mean_total,
     one_spelling,
     read_doses,
     total_columns,
 )
-from glvpinn.io.reading.table import Table, header_row, table_from, turned
+from glvpinn.io.reading.grid import Grid
+from glvpinn.io.reading.numbers import MISSING, is_number
+from glvpinn.io.reading.samples import Samples
+from glvpinn.io.reading.table import Table, header_row, measurements_from, table_from, turned
 from glvpinn.io.reading.times import is_time
 
 _LABELS = (
@@ -54,16 +55,13 @@ def find_series(grid: Grid, options: ReadOptions, notes: list[str]) -> Table | N
         return None
     header = grid.rows[start]
     if not any(map(names_time, header)):
-        return _melted(table_from(grid, start, options.decimal, notes))
+        return _melted(measurements_from(grid, start, options.decimal, notes))
     # Taxa may be numbered, but then the first column holds times, not their names.
     below = [row[0] for row in grid.rows[start + 1 : start + 20]]
     if names_time(header[0]) and lists_times(header) and sum(map(is_time, below)) <= len(below) / 2:
         notes.append("Samples are columns.")
         return table_from(turned(grid, len(header)), 0, options.decimal, notes, is_turned=True)
-    table = table_from(grid, start, options.decimal, notes)
-    # A row of units may stand below the header.
-    has_units = len(table) > 2 and not any(map(is_time, table.cells[0]))
-    return table.rows(np.arange(len(table)) > 0) if has_units else table
+    return measurements_from(grid, start, options.decimal, notes)
 
 
 def read_series(table: Table, options: ReadOptions, notes: list[str]) -> Samples:
@@ -102,28 +100,27 @@ def _wide(table: Table, options: ReadOptions, notes: list[str]) -> Samples:
     for label in rest:
         if label in excluded:
             # Its reads belong to the sample's total, and it may show that shares sum to one.
-            if all(is_number(cell) for cell in table.raw(label)):
+            if _may_be_taxon(table, label) and all(map(is_number, table.raw(label))):
                 columns[label] = table.abundances(label)
         elif label in kept or (label not in totals and _may_be_taxon(table, label)):
             columns[label] = table.abundances(label)
         elif label and label not in totals:
             left_out.append(label)
-    if len(columns) > 1 and len(table) > 3:
-        flags = [c for c in columns if c not in excluded | kept and _is_switch(columns[c][0])]
-        counts = all(_whole(values) for values, _ in columns.values())
-        for label in flags if len(flags) < len(columns) and not counts else []:
-            del columns[label]
-            if table.is_flag(label):
-                samples.doses[label] = read_doses(table, label)
-            else:
-                left_out.append(label)
-    if totals and not columns.keys() - excluded:
-        columns, totals = {label: table.abundances(label) for label in totals}, []
+    guessed = {c: values for c, (values, _) in columns.items() if c not in excluded | kept}
+    for label in _settings_among(guessed, samples):
+        del columns[label]
+        if table.is_flag(label):
+            samples.doses[label] = read_doses(table, label)
+        else:
+            left_out.append(label)
+    if not columns.keys() - excluded:  # One culture, measured as OD or biomass.
+        alone = [c for c in names.matching(left_out, names.VALUE) if table.is_numeric(c)] + totals
+        columns, totals = {label: table.abundances(label) for label in alone}, []
+        left_out = [label for label in left_out if label not in alone]
     if totals and "total" not in samples.index:
         samples.index["total"] = mean_total(table, totals)
         notes.append(f"Total abundance is read from {names.listing(totals)}.")
-    if left_out:
-        notes.append(f"Not taken for taxa (--keep overrules this): {names.listing(left_out, 12)}.")
+    _note_left_out(left_out, notes)
     if not columns.keys() - excluded:
         raise InputError(
             f"{table.source} has no column of abundances among {names.listing(table.header, 12)}. "
@@ -133,23 +130,33 @@ def _wide(table: Table, options: ReadOptions, notes: list[str]) -> Samples:
     taxa = list(columns)
     check_signs(table, taxa, np.where([taxon in excluded for taxon in taxa], 0, values))
     stated = {taxon: float(limit.max()) for taxon, (_, limit) in columns.items() if limit.any()}
-    return replace(samples, taxa=taxa, values=values, limits=stated)
+    percent = all(names.PROPORTION.search(f"{t} {table.raw(t)[0]}") for t in set(taxa) - excluded)
+    return replace(samples, taxa=taxa, values=values, limits=stated, proportions=percent)
 
 
 def _may_be_taxon(table: Table, label: str) -> bool:
+    if table.is_census(label):
+        return True
     if not label or re.fullmatch(r"Unnamed: \d+", label) or names.rank(label, _LABELS) is not None:
         return False
-    if names.rank(label, names.TIME) is not None and label != "T":
+    if names.rank(label, names.TIME) is not None and len(label) > 1:
+        return False
+    if names.DERIVED.search(label):
         return False
     return table.is_numeric(label) or any(cell.startswith("<") for cell in table.raw(label))
 
 
-def _is_switch(values: Floats) -> bool:
-    return bool(np.isin(values, (0, 1)).all() and values.any())
-
-
-def _whole(values: Floats) -> bool:
-    return not (values % 1 > 0).any()
+def _settings_among(columns: dict[str, Floats], samples: Samples) -> list[str]:
+    """Columns that were set, not measured: switches, and values that are fixed for a subject."""
+    if len(columns) < 2 or len(samples.index) < 4:
+        return []
+    values = np.column_stack(list(columns.values()))
+    # Among counts, a rare taxon too has only zeros and ones.
+    switches = np.isin(values, (0, 1)).all(axis=0) & (values % 1 > 0).any()
+    subjects = pd.DataFrame(values).groupby(samples.index.subject)
+    fixed = ((subjects.max() == subjects.min()).all() & (subjects.count().max() > 2)).to_numpy()
+    found = (switches | fixed) & values.any(axis=0)
+    return [] if found.all() else list(compress(columns, found))
 
 
 def _long(table: Table, taxon: str, options: ReadOptions, notes: list[str]) -> Samples:
@@ -179,12 +186,22 @@ def _long(table: Table, taxon: str, options: ReadOptions, notes: list[str]) -> S
         values=values,
         limits=highest[highest > 0].to_dict(),
         sequenced=names.key(value).startswith("read"),
+        proportions=bool(names.PROPORTION.search(f"{value} {table.raw(value)[0]}")),
     )
     for name in options.exclude:
         names.look_up(name, [*samples.taxa, *table.header], "--exclude", "taxon or column")
+    others = names.matching(samples.taxa, names.NOT_A_TAXON)
+    others = [name for name in others if not names.find(name, options.keep) and len(taxa) > 1]
+    _note_left_out(others, notes)
+    chosen = [name for name in samples.taxa if name not in others]
     # In shuffled rows, the order in which taxa first appear means nothing.
-    steps = keys.groupby(["subject", "taxon"]).time.diff()
-    return samples.columns(sorted(taxa, key=names.natural)) if (steps < 0).any() else samples
+    shuffled = (keys.groupby(["subject", "taxon"]).time.diff() < 0).any()
+    return samples.columns(sorted(chosen, key=names.natural) if shuffled else chosen)
+
+
+def _note_left_out(labels: Sequence[str], notes: list[str]) -> None:
+    if labels:
+        notes.append(f"Not taken for taxa (--keep overrules this): {names.listing(labels, 12)}.")
 
 
 def _value_column(table: Table, taxon: str, options: ReadOptions) -> str:

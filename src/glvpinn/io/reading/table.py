@@ -1,6 +1,7 @@
 """A table with a header, which can say where each of its cells stands in the file."""
 
 import re
+import unicodedata
 from collections import Counter
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
@@ -18,7 +19,7 @@ from glvpinn.io.reading.grid import Grid
 from glvpinn.io.reading.numbers import FLAGS, MISSING, NotANumber, NumberStyle, is_number
 
 HEAD = 200  # rows in which a header is looked for
-SUMMARIES = ("total", "totals", "grandtotal", "sum", "mean", "average", "median", "sd")
+SUMMARIES = ("total", "totals", "grandtotal", "sum", "mean", "average", "median")
 _UNDETECTED = re.compile(r"n\.?d\.?|bdl|bld|bloq|not detected|undetected|<?\s*(lod|loq|dl)", re.I)
 
 
@@ -64,7 +65,12 @@ class Table:
         return replace(self, cells=self.cells[chosen], lines=self.lines[chosen])
 
     def is_numeric(self, column: str) -> bool:
-        return any(map(is_number, self.raw(column)))
+        return any(map(is_number, dict.fromkeys(self.raw(column))))
+
+    def is_census(self, column: str) -> bool:
+        """Whether a column such as 'host' counts organisms, and does not name subjects."""
+        living = names.rank(column, names.LIVING) is not None and self.is_numeric(column)
+        return living and len(set(self.raw(column))) > len(self) / 2
 
     def is_flag(self, column: str) -> bool:
         """Whether the column holds both 0 and 1, or yes and no, and nothing else."""
@@ -75,19 +81,15 @@ class Table:
     def numbers(self, column: str, special: Callable[[str], float | None] | None = None) -> Floats:
         """NaN marks a gap. `special` gives a value to words that stand for one."""
         cells = self.raw(column)
-        if self.style.point_is_decimal:
-            try:
-                values = cells.astype(float)
-                if not (np.abs(values) >= 1e100).any():
-                    return values
-            except ValueError:
-                pass
+        style = self.style.for_column(cells)
+        if (values := style.parse_plain(cells.tolist())) is not None:
+            return values
         known = {}
         for row, cell in enumerate(cells):
             if cell not in known:
                 try:
                     value = special(cell) if special else None
-                    known[cell] = self.style.parse(cell) if value is None else value
+                    known[cell] = style.parse(cell) if value is None else value
                 except NotANumber as error:
                     raise InputError(f"{self.where(row, column)}: '{cell[:60]}' {error}") from None
         return np.array([known[cell] for cell in cells], dtype=float)
@@ -162,8 +164,27 @@ def table_from(
     return Table(grid.source, labels, cells[:, used], np.array(lines), style, is_turned)
 
 
+def measurements_from(grid: Grid, start: int, decimal: str | None, notes: list[str]) -> Table:
+    """`table_from`, without a row of units, and refusing rows that have lost a cell."""
+    table = table_from(grid, start, decimal, notes)
+    gaps = any(cell and cell.casefold() in MISSING - {"-"} for cell in table.cells[0])
+    numeric = [any(map(is_number, row)) for row in table.cells[:3]]
+    if numeric == [False, True, True] and not gaps:
+        notes.append(f"{grid.source}: skipped the units in row {table.lines[0]}.")
+        table = table.rows(np.arange(len(table)) > 0)
+    numbered = range(len(table.header), 0, -1)
+    needed = next((place for place in numbered if table.is_numeric(table.header[place - 1])), 0)
+    for line in table.lines.tolist():
+        if (written := grid.written.get(line, needed)) < needed:
+            raise InputError(
+                f"{grid.source}, row {line} has only {written} of {len(table.header)} cells, so "
+                "it is not clear which are missing. Keep the separators around an empty cell."
+            )
+    return table
+
+
 def _label(cell: str) -> str:
-    return " ".join(unescape_cell(cell).split())
+    return " ".join(unicodedata.normalize("NFC", unescape_cell(cell)).split())
 
 
 def _is_remark(row: list[str], width: int) -> bool:
