@@ -122,7 +122,7 @@ def _show(answer: "WhatIf") -> None:
     last = answer.table().tail(len(answer.study.taxa)).iloc[leading_taxa(answer, SHOWN)]
     columns = {"At the end (95% band)": ("median", "lower", "upper")}
     if answer.as_studied is not None:
-        columns["Change from the design as studied"] = ("change", "change_lower", "change_upper")
+        columns["Effect of the change, without noise"] = ("change", "change_lower", "change_upper")
     rows = [
         (row["taxon"], *(_with_band(*(row[key] for key in keys)) for keys in columns.values()))
         for row in last.to_dict("records")

@@ -1,6 +1,7 @@
 """The answer to a what-if question: forecasts with and without the change, and their bands."""
 
 from dataclasses import dataclass, replace
+from functools import partial
 from typing import TYPE_CHECKING
 
 import numpy as np
@@ -17,7 +18,7 @@ if TYPE_CHECKING:
     import pandas as pd
 
 BAND = (0.025, 0.975)
-MOST_VALUES = 50_000_000
+MOST_VALUES = 25_000_000
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -29,6 +30,9 @@ class WhatIf:
     design: Subject
     forecast: Forecast
     as_studied: Forecast | None  # the same draws without the changes, if there are any
+    # (draws, times, taxa): what the changes do under each draw, in a model without noise.
+    # Two noisy forecasts would differ by chance too.
+    change: Floats | None
     ceiling: float
     warnings: tuple[str, ...]
 
@@ -44,11 +48,10 @@ class WhatIf:
         columns = {"median": self.forecast.point}
         columns["lower"], columns["upper"] = band(states)
         columns["measured_lower"], columns["measured_upper"] = band(self.forecast.observations)
-        if self.as_studied is not None:
-            change = states - self.as_studied.states
+        if self.as_studied is not None and self.change is not None:
             columns["as_studied"] = self.as_studied.point
-            columns["change"] = np.median(change, axis=0)
-            columns["change_lower"], columns["change_upper"] = band(change)
+            columns["change"] = np.median(self.change, axis=0)
+            columns["change_lower"], columns["change_upper"] = band(self.change)
         index = pd.MultiIndex.from_product(
             [self.forecast.times, self.study.taxa], names=["time", "taxon"]
         )
@@ -74,13 +77,17 @@ def what_if(fit: Fit, scenario: Scenario, draws: int, seed: int) -> WhatIf:
     # A large inoculum is not a blow-up.
     started = default_ceiling(fit.study.with_subjects([design]))
     ceiling = max(default_ceiling(fit.study), started)
-    forecast = simulate_forward(fit, design, draws=draws, seed=seed, ceiling=ceiling)
-    reference = None
+    run = partial(simulate_forward, draws=draws, seed=seed, ceiling=ceiling)
+    forecast = run(fit, design)
+    reference = change = None
     if scenario.changes_design:
-        reference = simulate_forward(fit, as_studied, draws=draws, seed=seed, ceiling=ceiling)
-    scenario = scenario.model_copy(update={"subject": design.name, "until": forecast.times[-1]})
+        reference, calm = run(fit, as_studied), replace(fit, noise=None)
+        change = run(calm, design).states - run(calm, as_studied).states
+    scenario = scenario.model_copy(
+        update={"subject": design.name, "until": float(forecast.times[-1])}
+    )
     warnings = (*fit.warnings, *_extrapolations(fit, design))
-    return WhatIf(fit.study, scenario, design, forecast, reference, ceiling, warnings)
+    return WhatIf(fit.study, scenario, design, forecast, reference, change, ceiling, warnings)
 
 
 def _extrapolations(fit: Fit, design: Subject) -> list[str]:

@@ -4,6 +4,7 @@ A report can hold thousands of charts, which a plotting library would take minut
 """
 
 import math
+from collections.abc import Iterable
 from dataclasses import dataclass, field
 from functools import cached_property
 from typing import Self
@@ -11,7 +12,14 @@ from typing import Self
 import numpy as np
 
 from glvpinn.core.arrays import Floats
-from glvpinn.report.words import number
+from glvpinn.report.words import number, power_of_ten, shortened
+
+LETTER = 0.62  # a generous width of one letter, in font sizes
+
+
+def text_width(names: Iterable[str], font: float) -> int:
+    """The room that the longest of these labels needs."""
+    return int(LETTER * font * max((len(shortened(name)) for name in names), default=0))
 
 
 @dataclass(frozen=True)
@@ -46,11 +54,12 @@ class Axis:
     @cached_property
     def ticks(self) -> list[tuple[float, str]]:
         """(pixel, label) at round values."""
-        room = max(3, min(6, abs(self.last - self.first) // 45))
+        room = max(3, min(6, abs(self.last - self.first) // 42))
         if self.log and self.high > 100 * self.low:
             powers = range(math.ceil(math.log10(self.low)), math.floor(math.log10(self.high)) + 1)
-            values = [10.0**power for power in powers[:: math.ceil(len(powers) / (room + 1))]]
-        elif self.log and self.high > 10 * self.low:
+            shown = powers[:: math.ceil(len(powers) / (room + 1))]
+            return [(float(self(10.0**power)), power_of_ten(power)) for power in shown]
+        if self.log and self.high > 10 * self.low:
             power = 10.0 ** math.floor(math.log10(self.low))
             values = [factor * power for factor in (1, 3, 10, 30, 100, 300)]
         else:

@@ -52,7 +52,9 @@ def findings(
                 f"{e.source} {'promotes' if e.size > 0 else 'inhibits'} {e.target}" for e in clear
             )
             found.append(("Strongest", "; ".join(claims) + "."))
-        found.extend((name, _response(name, effects)) for name in fit.study.perturbations[:6])
+        found.extend(
+            (f"Effect of {name}", _response(name, effects)) for name in fit.study.perturbations[:6]
+        )
     found.append(("Stability", _settling(fit, stability)))
     if keystones and keystones[0].first > 0:
         found.append(("Keystone", _keystone(fit, keystones[0])))

@@ -11,7 +11,7 @@ from glvpinn.report import style
 from glvpinn.report.words import percent, shortened
 
 MOST_PANELS = 16
-MOST_DECADES = 6
+MOST_DECADES = 10
 
 
 def draw_forecast(answer: WhatIf, path: Path) -> None:
@@ -24,7 +24,7 @@ def draw_forecast(answer: WhatIf, path: Path) -> None:
     if len(answer.forecast.capped) > 1:
         title += f": medians and 95% bands; {percent(answer.blow_up_share)} of draws blow up"
     with style.styled():
-        figure, grid = style.panels(rows, columns, (max(3, 7 / columns), 2.2))
+        figure, grid = style.panels(rows, columns, (max(3.2, 7 / columns), 2.2))
         for axes, taxon in zip(grid.flat, shown, strict=False):
             _panel(axes, answer, taxon)
         for axes in grid.flat[len(shown) :]:
@@ -77,8 +77,8 @@ def _panel(axes: Axes, answer: WhatIf, taxon: int) -> None:
         axes.set_yscale("log")
         low, high = axes.get_ylim()
         least = max(low, medians.min() / 100, medians.max() / 10**MOST_DECADES)
-        axes.set_ylim(least, min(high, 100 * medians.max()))
+        axes.set_ylim(least, min(high, 1e4 * medians.max()))
     else:
         axes.set_ylim(0, min(axes.get_ylim()[1], 4 * medians.max()))
     axes.set_xlim(times[0], times[-1])
-    axes.set_title(style.plain(shortened(answer.study.taxa[taxon], 32)))
+    axes.set_title(style.plain(shortened(answer.study.taxa[taxon], 38)), fontsize=8.5)

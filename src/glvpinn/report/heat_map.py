@@ -5,11 +5,11 @@ from dataclasses import dataclass
 import numpy as np
 
 from glvpinn.core.study import Study
+from glvpinn.report.chart import text_width
 from glvpinn.report.effects import Effect
-from glvpinn.report.words import number, shortened
+from glvpinn.report.words import number
 
 SHADES = 5  # on either side of zero
-LETTER = 0.62  # a generous width of one letter, in font sizes
 
 
 @dataclass(frozen=True)
@@ -51,7 +51,8 @@ def heat_map(study: Study, effects: list[Effect]) -> HeatMap:
     lefts = [side * k + (side // 3 if k >= taxa else 0) for k in range(len(names))]
     cells = []
     for effect in shown:
-        depth = round(SHADES * min(abs(effect.size) / limit, 1))
+        # A known sign always shows its colour, however small the effect.
+        depth = max(round(SHADES * min(abs(effect.size) / limit, 1)), int(effect.signed))
         shade = f"{'up' if effect.size > 0 else 'down'}{depth}"
         cells.append(Cell(lefts[effect.column - 1], side * effect.row, shade, effect))
     return HeatMap(
@@ -60,6 +61,6 @@ def heat_map(study: Study, effects: list[Effect]) -> HeatMap:
         columns=list(zip(lefts, names, strict=True)),
         side=side,
         font=font,
-        margin=int(LETTER * font * max(len(shortened(name)) for name in names)) + 14,
+        margin=text_width(names, font) + 14,
         limit=limit,
     )

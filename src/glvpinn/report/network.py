@@ -5,10 +5,11 @@ import math
 from dataclasses import dataclass
 
 from glvpinn.core.study import Study
+from glvpinn.report.chart import text_width
 from glvpinn.report.effects import Effect, strongest
 
 MOST_EDGES = 40
-RADIUS = 170
+RADIUS, FONT = 170, 12.5
 LABELS_LEVEL_UP_TO = 16  # nodes; the labels of more point away from the centre
 
 
@@ -35,7 +36,8 @@ class Network:
     nodes: list[Node]
     edges: list[Edge]
     candidates: int  # how many edges there would be without the limit
-    reach: int  # above and below the centre
+    across: int  # the room on either side of the centre
+    down: int
 
 
 def network(study: Study, effects: list[Effect]) -> Network:
@@ -66,13 +68,15 @@ def network(study: Study, effects: list[Effect]) -> Network:
         )
     largest = max((abs(effect.size) for effect in shown), default=1)
     edges = [_edge(e, nodes[e.source], nodes[e.target], largest) for e in reversed(shown)]
-    return Network([*nodes.values()], edges, len(candidates), int(ring) + (200 if crowded else 45))
+    across = int(ring + 30 + text_width(names, FONT))
+    down = across if crowded else int(ring) + 45
+    return Network([*nodes.values()], edges, len(candidates), across, down)
 
 
 def _edge(effect: Effect, source: Node, target: Node, largest: float) -> Edge:
     """Bent to one side, so that the two directions of a pair stay apart."""
     width = 1 + 3.5 * abs(effect.size) / largest
-    bend = (source.at + target.at) * 0.3 + 0.12j * (target.at - source.at)
+    bend = (source.at + target.at) * 0.44 + 0.1j * (target.at - source.at)
     leaving, arriving = _unit(bend - source.at), _unit(target.at - bend)
     start = source.at + leaving * (source.radius + 1)
     tip = target.at - arriving * (target.radius + 4)

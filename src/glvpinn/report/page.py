@@ -77,7 +77,6 @@ def _templates() -> jinja2.Environment:
         loader=jinja2.PackageLoader("glvpinn.report"),
         autoescape=True,
         undefined=jinja2.StrictUndefined,
-        trim_blocks=True,
         lstrip_blocks=True,
     )
     for function in (words.number, words.percent, words.counted, words.shortened):

@@ -43,14 +43,14 @@ def trajectory_charts(
             if band is not None:
                 live = fitted[index].times >= entry
                 chart.band("band", fitted[index].times[live], *band[:, live, taxon])
-            for style_name, curves in (("solved", solved), ("fitted", fitted)):
+            faint = values[:, taxon] <= lowest[taxon]
+            chart.dots("dots", subject.times[~faint], values[~faint, taxon])
+            chart.dots("faint", subject.times[faint], np.full(faint.sum(), lowest[taxon]))
+            for style_name, curves in (("fitted", fitted), ("solved", solved)):
                 if curves:
                     live = curves[index].times >= entry
                     curve = curves[index].mean[live, taxon].clip(lowest[taxon])
                     chart.line(style_name, curves[index].times[live], curve)
-            faint = values[:, taxon] <= lowest[taxon]
-            chart.dots("dots", subject.times[~faint], values[~faint, taxon])
-            chart.dots("faint", subject.times[faint], np.full(faint.sum(), lowest[taxon]))
             charts.append(chart)
         groups.append(SubjectCharts(subject, charts))
     return groups

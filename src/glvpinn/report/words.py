@@ -10,12 +10,15 @@ def number(value: float, digits: int = 3) -> str:
     if not math.isfinite(value):
         return "–"
     rounded = float(f"{value:.{digits}g}") + 0.0
-    if rounded == 0 or 1e-3 <= abs(rounded) < 1e5:
+    if rounded == 0 or 1e-4 <= abs(rounded) < 1e5:
         return f"{rounded:.12g}".replace("-", "−")
     mantissa, exponent = f"{rounded:.{digits - 1}e}".split("e")
     factor = f"{float(mantissa):g}×".replace("-", "−")
-    power = "10" + str(int(exponent)).translate(SUPERSCRIPTS)
-    return (factor[:-2] if factor in ("1×", "−1×") else factor) + power
+    return (factor[:-2] if factor in ("1×", "−1×") else factor) + power_of_ten(int(exponent))
+
+
+def power_of_ten(exponent: int) -> str:
+    return "10" + str(exponent).translate(SUPERSCRIPTS)
 
 
 def percent(share: float) -> str:
@@ -31,7 +34,7 @@ def counted(count: int, noun: str, plural: str = "") -> str:
     return f"{count:,} {noun if count == 1 else plural or noun + 's'}"
 
 
-def shortened(name: str, length: int = 26) -> str:
+def shortened(name: str, length: int = 42) -> str:
     """Cuts the middle, because lineages share their start and strains differ at the end."""
     if len(name) <= length:
         return name
