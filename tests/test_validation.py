@@ -4,10 +4,9 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 import pytest
-import typer
 from typer.testing import CliRunner
 
-from glvpinn.cli.validate import validate as validate_command
+from glvpinn.cli import app
 from glvpinn.core.errors import InputError
 from glvpinn.core.fit import Fit
 from glvpinn.core.noise import Noise
@@ -167,9 +166,7 @@ def test_baselines_agree_with_an_independent_implementation(name, floor, referen
 def test_the_command(tmp_path):
     small = {"species": 2, "samples": 12, "extends": "different_ic", "replicates": 2}
     write_study(simulate(named_generator("small", {"small": small}), 1).study, tmp_path)
-    app = typer.Typer()
-    app.command()(validate_command)
-    arguments = [str(tmp_path / "data.csv"), "--out", str(tmp_path), "--method", "spline"]
+    arguments = ["validate", str(tmp_path), "--out", str(tmp_path), "--method", "spline"]
     result = CliRunner().invoke(app, arguments, catch_exceptions=False)
     assert "Perturbation step: from 5 on" in result.output
     assert "Against no_interactions" in result.output
@@ -178,4 +175,7 @@ def test_the_command(tmp_path):
     assert scores.groupby("method").log10_rmse.count().to_dict() == dict.fromkeys(
         ("spline", *BASELINES), 2
     )
-    assert "exists already" in str(CliRunner().invoke(app, arguments).exception)
+    again = CliRunner().invoke(app, arguments)
+    assert (again.exit_code, "exists already" in again.output) == (2, True)
+    wrong = CliRunner().invoke(app, [*arguments, "--top", "many"])
+    assert (wrong.exit_code, "--top: " in wrong.output) == (2, True)

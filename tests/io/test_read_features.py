@@ -43,6 +43,11 @@ def test_mdsine(tmp_path, entry):
     assert mouse.perturbations == (Perturbation("perturbation_1", 1, 3),)
 
 
+def test_numbered_samples_are_not_taken_for_times(tmp_path):
+    with pytest.raises(InputError, match="--metadata"):
+        read_study(save(tmp_path, {"counts.txt": MDSINE["counts.txt"]}))
+
+
 def test_a_dummy_biomass_leaves_concentrations_alone_but_not_reads(tmp_path):
     dummy = MDSINE | {"biomass.txt": "mass\n" + "1\n" * 5}
     with pytest.raises(InputError, match="read counts without a total"):

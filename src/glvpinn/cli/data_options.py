@@ -14,6 +14,7 @@ from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
 
+from glvpinn.cli.terminal import warn
 from glvpinn.core.errors import InputError
 from glvpinn.core.settings import parse
 from glvpinn.io.options import ReadOptions
@@ -65,8 +66,7 @@ class Data:
 
         reading = read(self.path, self.options)
         typer.echo("\n  ".join(reading.lines))
-        for warning in reading.warnings:
-            typer.echo(f"Warning: {warning}", err=True)
+        warn(reading.warnings)
         return reading
 
 

@@ -6,6 +6,7 @@ from typing import Annotated
 
 import typer
 
+from glvpinn.cli.output_options import Overwrite
 from glvpinn.io.datasets import DATASETS, find_dataset, get_dataset
 
 app = typer.Typer(help="List or download public data sets.", no_args_is_help=True)
@@ -32,9 +33,7 @@ def get(
             help="Take the source's files from here, under NAME/.",
         ),
     ] = None,
-    overwrite: Annotated[
-        bool, typer.Option("--overwrite", help="Replace an earlier copy.")
-    ] = False,
+    overwrite: Overwrite = False,
 ) -> None:
     """Download a data set, verify its checksums, and write it in the plain form."""
     dataset = find_dataset(name)

@@ -1,8 +1,5 @@
 """`glvpinn validate`: does the model forecast held-out data better than the baselines?"""
 
-from pathlib import Path
-from typing import Annotated
-
 import typer
 
 from glvpinn.cli.data_options import Data, takes_data
@@ -15,7 +12,9 @@ from glvpinn.cli.method_options import (
     SettingsFile,
     chosen_method,
 )
-from glvpinn.io.files import atomic_folder, check_free, write_csv
+from glvpinn.cli.output_options import OutFolder, Overwrite, check_output
+from glvpinn.cli.terminal import without_fitting_progress
+from glvpinn.io.files import atomic_folder, write_csv
 
 FILES = ("scores.csv", "score_summary.csv", "validation.txt")
 
@@ -23,13 +22,13 @@ FILES = ("scores.csv", "score_summary.csv", "validation.txt")
 @takes_data
 def validate(
     data: Data,
-    out: Annotated[Path, typer.Option("--out", metavar="DIR", help="Where to write the scores.")],
+    out: OutFolder,
     method: MethodName = DEFAULT_METHOD,
     seed: Seed = 0,
     noise: NoiseScale = None,
     settings: SettingsFile = None,
     changes: Changes = None,
-    overwrite: Annotated[bool, typer.Option("--overwrite", help="Replace earlier scores.")] = False,
+    overwrite: Overwrite = False,
 ) -> None:
     """Forecast held-out subjects, and compare the model with four baselines."""
     from glvpinn.evaluation import validation
@@ -37,11 +36,12 @@ def validate(
     from glvpinn.evaluation.validation_text import describe_folds, findings
 
     chosen = chosen_method(method, noise, settings, changes)
-    check_free(out, overwrite, FILES)
+    check_output(out, overwrite, FILES)
     reading = data.read()
     plan = describe_folds(reading.study)
     typer.echo(plan)
-    scores = validation.validate(reading.study, chosen, seed)
+    with without_fitting_progress():
+        scores = validation.validate(reading.study, chosen, seed)
     result = "\n".join([*findings(scores, chosen.name), *reading.warnings])
     with atomic_folder(out, overwrite, FILES) as folder:
         write_csv(scores, folder / "scores.csv")

@@ -81,7 +81,7 @@ def read(
     found = {role: sources.only(role) for role in nearby if sources.is_layout}
     tables = {role: file for role, file in (found | given).items() if role not in declined}
     notes: list[str] = []
-    samples, sheets = _samples(data, tables, "metadata" in given, options, notes)
+    samples, sheets = _samples(data, tables, given.keys() - declined, options, notes)
     tables = {role: sheet for role, sheet in sheets.items() if role not in declined} | tables
     for role in DESIGN:
         if isinstance(table := tables.get(role), Path | Grid):
@@ -106,16 +106,16 @@ def read(
 def _samples(
     data: Path | pd.DataFrame,
     tables: dict[str, Any],
-    metadata_named: bool,
+    named: set[str],
     options: ReadOptions,
     notes: list[str],
 ) -> tuple[Samples, dict[str, Grid]]:
     """The samples, and any sheets of their workbook that are named like a design table."""
     is_biom = isinstance(data, Path) and data.suffix.lower() == ".biom"
     is_counts = isinstance(data, Path) and data.stem.lower() == "counts"
-    if "metadata" in tables and (metadata_named or is_biom or is_counts):
+    if "metadata" in tables and ("metadata" in named or is_biom or is_counts):
         return read_features(data, tables["metadata"], tables.get("qpcr"), options, notes), {}
-    if is_biom or options.qpcr:
+    if is_biom or "qpcr" in named:
         raise InputError(
             "Sample IDs need a table of their subjects and times: give it with --metadata. "
             "In a table with its own times, name the totals with --total-column instead of --qpcr."

@@ -22,7 +22,7 @@ from glvpinn.io.reading.samples import Samples
 from glvpinn.io.reading.table import Table, header_row, measurements_from
 
 Source: TypeAlias = Path | pd.DataFrame
-_WHOLE = re.compile(r"\d+(\.0*)?|\d\.\d+[eE]\+?\d+")
+_WHOLE = re.compile(r"\d+(\.0*)?|\d(\.\d+)?[eE]\+?\d\d?")
 _MEASUREMENT = re.compile(r"measurement|mass|qpcr|total|load|cfu|copies", re.IGNORECASE)
 
 

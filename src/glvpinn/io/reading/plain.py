@@ -49,7 +49,8 @@ def find_series(grid: Grid, options: ReadOptions, notes: list[str]) -> Table | N
         if len(row) < 2:
             return False
         by_taxon = names.matching(row[:4], names.TAXON) and lists_times(row)
-        return bool(by_taxon) or any(map(names_time, row))
+        # The headings of an OTU table are sample IDs, even if they are numbers.
+        return bool(by_taxon and not row[0].startswith("#")) or any(map(names_time, row))
 
     if (start := header_row(grid, is_header)) is None:
         return None

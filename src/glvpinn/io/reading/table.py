@@ -20,6 +20,7 @@ from glvpinn.io.reading.numbers import FLAGS, MISSING, NotANumber, NumberStyle, 
 
 HEAD = 200  # rows in which a header is looked for
 SUMMARIES = ("total", "totals", "grandtotal", "sum", "mean", "average", "median")
+_UNSEEN = re.compile(r"\x1b\[[\d;]*m|[\x00-\x08\x0e-\x1b\x7f\u200b]")
 _UNDETECTED = re.compile(r"n\.?d\.?|bdl|bld|bloq|not detected|undetected|<?\s*(lod|loq|dl)", re.I)
 
 
@@ -184,7 +185,7 @@ def measurements_from(grid: Grid, start: int, decimal: str | None, notes: list[s
 
 
 def _label(cell: str) -> str:
-    return " ".join(unicodedata.normalize("NFC", unescape_cell(cell)).split())
+    return " ".join(unicodedata.normalize("NFC", _UNSEEN.sub("", unescape_cell(cell))).split())
 
 
 def _is_remark(row: list[str], width: int) -> bool:
