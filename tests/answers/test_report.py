@@ -63,7 +63,7 @@ def test_findings_come_first_and_count_the_verdicts(full_fit):
     page = render_report(fit)
     assert sections(page) == SECTIONS
     opening = page.partition('<section id="trajectories"')[0]
-    assert "The data determine 4 of 6 interactions" in opening
+    assert "The data determine the sign of 4 of 6 interactions" in opening
     assert "has not converged" in opening
     assert len(re.findall(r'<rect class="\w+ undetermined"', page)) == 2
     assert page.count('<g class="edge') == 4

@@ -67,8 +67,8 @@ def effects_of(fit: Fit) -> list[Effect]:
     effects = []
     for entry in fit.parameter_table().to_dict("records"):
         column = columns[entry["kind"], entry["source"]]
-        place = {"row": rows[entry["target"]], "column": column, "level": levels[column]}
-        effects.append(Effect(**entry, **place))
+        row = rows[entry["target"]]
+        effects.append(Effect(**entry, row=row, column=column, level=levels[column]))
     return effects
 
 

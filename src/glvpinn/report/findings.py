@@ -24,8 +24,10 @@ def headline(fit: Fit, effects: list[Effect]) -> str:
             f"This method estimates {len(free):,} interactions between taxa, "
             "but cannot say which of them the data determine."
         )
-    determined = sum(effect.verdict != "undetermined" for effect in free)
-    return f"The data determine {determined:,} of {len(free):,} interactions between taxa."
+    signed = f"{sum(effect.signed for effect in free):,} of {len(free):,}"
+    small = sum(effect.verdict == "negligible" for effect in free)
+    rest = f", and find {small:,} negligible" if small else ""
+    return f"The data determine the sign of {signed} interactions between taxa{rest}."
 
 
 def cautions(fit: Fit) -> list[str]:

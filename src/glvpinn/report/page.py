@@ -1,6 +1,7 @@
 """report.html: one file with no scripts, which loads nothing and so works offline."""
 
 import json
+import math
 from functools import cache
 from typing import Any
 
@@ -82,5 +83,5 @@ def _templates() -> jinja2.Environment:
     for function in (words.number, words.percent, words.counted, words.shortened):
         environment.filters[function.__name__] = function
     environment.filters["as_text"] = _as_text
-    environment.tests["known"] = np.isfinite
+    environment.tests["known"] = lambda value: math.isfinite(value)
     return environment

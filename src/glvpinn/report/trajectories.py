@@ -13,12 +13,14 @@ from glvpinn.report.chart import Axis, Chart
 LEFT, RIGHT, TOP, BOTTOM = 50, 240, 6, 132
 Z95 = 1.96
 SPAN_STYLES = 5
+CHARTS_IN_VIEW = 16  # for a subject; of more taxa, the most abundant come first
 
 
 @dataclass(frozen=True)
 class SubjectCharts:
     subject: Subject
     charts: list[Chart]
+    folded: list[Chart]
 
 
 def trajectory_charts(
@@ -29,12 +31,15 @@ def trajectory_charts(
     lowest = np.full(len(study.taxa), -np.inf) if scale.floor is None else scale.floor / 2
     extent = np.vstack(samples).clip(lowest)
     y_axes = [Axis.around(c, BOTTOM, TOP, log=scale.floor is not None, pad=0.1) for c in extent.T]
+    order = np.arange(len(study.taxa))
+    if len(order) > CHARTS_IN_VIEW:
+        order = np.argsort(-study.typical_abundances, kind="stable")
     groups = []
     for index, (subject, values) in enumerate(zip(study.subjects, samples, strict=True)):
         x_axis = Axis.around(subject.times, LEFT, RIGHT, pad=0.03)
         band = _band(fitted[index], scale) if fitted else None
         charts = []
-        for taxon in np.flatnonzero(subject.present[-1]):
+        for taxon in order[subject.present[-1, order]]:
             chart = Chart(study.taxa[taxon], x_axis, y_axes[taxon])
             entry = subject.times[subject.present[:, taxon].argmax()]
             for window in subject.perturbations:
@@ -52,7 +57,7 @@ def trajectory_charts(
                     curve = curves[index].mean[live, taxon].clip(lowest[taxon])
                     chart.line(style_name, curves[index].times[live], curve)
             charts.append(chart)
-        groups.append(SubjectCharts(subject, charts))
+        groups.append(SubjectCharts(subject, charts[:CHARTS_IN_VIEW], charts[CHARTS_IN_VIEW:]))
     return groups
 
 
