@@ -50,6 +50,10 @@ class Subject:
         """(samples, taxa): a taxon enters at the first sample at or after its introduction."""
         return self.times[:, None] >= self.introductions
 
+    def present_at(self, times: Floats) -> Flags:
+        """(times, taxa): between samples, the earlier one says who is there."""
+        return self.present[self.times.searchsorted(times, side="right") - 1]
+
     @property
     def observed(self) -> Flags:
         """(samples, taxa): present and measured."""

@@ -8,7 +8,7 @@ from glvpinn.core.fit import Fit
 from glvpinn.core.parameters import Parameters
 from glvpinn.core.settings import Settings
 from glvpinn.core.study import Study, Subject, edges_within
-from glvpinn.estimators.grid import refined
+from glvpinn.estimators.grid import breaks_for, kinked_basis, refined
 from glvpinn.estimators.interface import Estimator
 from glvpinn.estimators.units import Units
 
@@ -70,15 +70,8 @@ def smooth(
     times: Floats, values: Floats, kinks: Floats, knots: int, at: Floats
 ) -> tuple[Floats, Floats]:
     """Each column of `values`, smoothed, and its slope, at the times `at`."""
-    from scipy.interpolate import BSpline
-
-    distinct = np.unique(times)
-    breaks = np.union1d(np.quantile(distinct, np.linspace(0, 1, min(knots, len(distinct)))), kinks)
-    repeats = np.where(np.isin(breaks, kinks), DEGREE, 1)
-    repeats[[0, -1]] = DEGREE + 1
-    vector = np.repeat(breaks, repeats)
-    basis = BSpline(vector, np.eye(len(vector) - DEGREE - 1), DEGREE)
-
+    breaks = breaks_for(times, kinks, knots)
+    basis = kinked_basis(breaks, kinks, DEGREE)
     grid = refined(breaks)
     middles, lengths = (grid[1:] + grid[:-1]) / 2, np.sqrt(np.diff(grid))[:, None]
     # The slope term pins down stretches between kinks that hold no sample.

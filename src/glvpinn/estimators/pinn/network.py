@@ -21,9 +21,12 @@ def build_network(taxa: int, settings: PinnSettings, seed: int) -> Any:
     keras.config.set_dtype_policy(settings.precision)
     try:
         sizes = [1, *[settings.width] * settings.layers, taxa]
-        net = dde.nn.FNN(sizes, "swish", "zeros", dropout_rate=settings.dropout)
+        net = dde.nn.FNN(sizes, _swish, "zeros", dropout_rate=settings.dropout)
     finally:
         keras.config.set_dtype_policy(policy)
+    # TensorFlow caches a kernel for each variable name, so ever new names would fill the memory.
+    for index, layer in enumerate([net, *net.denses]):
+        layer.name = f"layer_{index}"
     net.apply_feature_transform(lambda times: features(times, settings))
     net(np.zeros((1, 1), settings.precision))
     for index, kernel in enumerate(net.trainable_variables[::2]):
@@ -32,6 +35,11 @@ def build_network(taxa: int, settings: PinnSettings, seed: int) -> Any:
         if isinstance(layer, keras.layers.Dropout):
             layer.seed_generator.state.assign([derive_seed(seed, "dropout", index), 0])
     return net
+
+
+def _swish(z: Any) -> Any:
+    # TensorFlow's own registers a gradient at every trace, which keeps that graph for ever.
+    return z * tf.sigmoid(z)
 
 
 def _glorot_normal(shape: tuple[int, int], rng: np.random.Generator) -> Any:

@@ -25,8 +25,7 @@ class Points(NamedTuple):
 def collocation_points(study: Study, times: Floats) -> Points:
     """Points without observations, for a study of one subject."""
     (subject,) = study.subjects
-    # A taxon enters at a sample, so between samples the earlier one says who is there.
-    present = subject.present[subject.times.searchsorted(times, side="right") - 1]
+    present = subject.present_at(times)
     nothing = np.zeros(present.shape)
     since_start = (times - subject.times[0])[:, None]
     return Points(since_start, study.inputs(subject, times).T, present, nothing, nothing)

@@ -1,0 +1,97 @@
+"""From a study to a `Fit`."""
+
+import logging
+
+import numpy as np
+import scipy.interpolate  # noqa: F401  # The basis imports it late; this keeps it off the clock.
+from threadpoolctl import threadpool_limits
+
+from glvpinn.core.arrays import Floats
+from glvpinn.core.errors import InputError
+from glvpinn.core.fit import Fit, Trajectory
+from glvpinn.core.noise import Noise
+from glvpinn.core.parameters import Parameters, bounds
+from glvpinn.core.seeds import stream
+from glvpinn.core.study import Study
+from glvpinn.estimators.fast_pinn.network import Network
+from glvpinn.estimators.fast_pinn.prior import LearntPrior, StatedPrior
+from glvpinn.estimators.fast_pinn.settings import FastPinnSettings
+from glvpinn.estimators.fast_pinn.training import Training
+from glvpinn.estimators.grid import refined
+from glvpinn.estimators.units import Units
+
+log = logging.getLogger(__name__)
+
+MOST_TAXA = 40
+
+
+def fit_fast_pinn(study: Study, settings: FastPinnSettings, seed: int) -> Fit:
+    if len(study.taxa) > MOST_TAXA:
+        raise InputError(
+            f"fast_pinn takes at most {MOST_TAXA} taxa, and these data have {len(study.taxa)}. "
+            f"Use --top {MOST_TAXA}, or the method posterior."
+        )
+    units = Units.for_sizes(study)
+    scaled = units.rescale(study)
+    readings = np.vstack([np.where(s.observed, s.abundances, np.inf) for s in scaled.subjects])
+    floors = np.where(readings > 0, readings, np.inf).min(axis=0).clip(max=1) / 2
+    kinds = [settings.noise]
+    if settings.noise == "auto":
+        kinds = ["additive"] if (readings < 0).any() else ["additive", "log"]
+    # The matrices are small, so more threads only slow them. Trial steps overflow harmlessly.
+    with threadpool_limits(1), np.errstate(over="ignore", invalid="ignore"):
+        trained = [_train(scaled, units, settings, floors if k == "log" else None) for k in kinds]
+        best = max(trained, key=lambda state: state.log_evidence)
+        draws = best.prior.draws(
+            best.information, best.theta, settings.draws, stream(seed, "draws")
+        )
+        trajectories = _trajectories(best, scaled)
+    matrices = draws.reshape(-1, *best.shape)
+    additive = best.networks[0].additive
+    noise = Noise(
+        "additive" if additive else "log",
+        measurement=np.tile(best.sds * (units.abundances if additive else 1), (len(draws), 1)),
+        floor=np.zeros(len(floors)),
+        process=np.full((len(draws), len(floors)), (best.physics * units.time) ** -0.5),
+    )
+    log.info("Measurement noise: %s", noise.kind)
+    fit = Fit(
+        scaled,
+        Parameters.from_matrix(best.theta.reshape(best.shape)),
+        status="ok" if best.converged else "not_converged",
+        sd=Parameters.from_matrix(matrices.std(axis=0)),
+        draws=Parameters.from_matrix(matrices),
+        noise=noise,
+        trajectories=trajectories,
+        warnings=() if best.converged else ("The training stopped before it had converged.",),
+        diagnostics={"noise": noise.kind, "physics_weight": float(best.physics)},
+    )
+    return units.restore(fit, study)
+
+
+def _train(
+    study: Study, units: Units, settings: FastPinnSettings, floors: Floats | None
+) -> Training:
+    taxa, perturbations = len(study.taxa), len(study.perturbations)
+    prior: StatedPrior | LearntPrior = LearntPrior(taxa, perturbations)
+    if settings.ranges is not None:
+        limits = Parameters.from_matrix(bounds(settings.ranges, taxa, perturbations))
+        prior = StatedPrior(*limits.in_units(1 / units.time, 1 / units.abundances).as_matrix())
+    networks = [
+        Network(study, subject, settings.units, floors)
+        for subject in study.subjects
+        if np.ptp(subject.times) > 0
+    ]
+    return Training(networks, prior, (taxa, 1 + taxa + perturbations)).run()
+
+
+def _trajectories(state: Training, study: Study) -> tuple[Trajectory, ...]:
+    if len(state.networks) < len(study.subjects):
+        return ()
+    covariance, paths = state.covariance, []
+    for network, weights, system in zip(state.networks, state.weights, state.systems, strict=True):
+        subject = network.subject
+        basis = network.basis(times := refined(subject.times))
+        x = np.exp(basis @ weights) * subject.present_at(times)
+        paths.append(Trajectory(times, x, x * np.sqrt(system.output_variances(basis, covariance))))
+    return tuple(paths)

@@ -1,0 +1,154 @@
+"""The real workflow, in miniature, on a copy of the checkout."""
+
+import json
+import os
+import re
+import shutil
+import subprocess
+import sys
+from pathlib import Path
+
+import pandas as pd
+import pytest
+
+ROOT = Path(__file__).parents[2]
+BIN = Path(sys.executable).parent
+# Rows without TensorFlow, for the tests that need further runs.
+LIGHT = """
+run: light
+simulations: 3
+studies: [light]
+tables:
+  light: {study: light, methods: [spline, {extends: fast_pinn, members: 3, draws: 20}]}
+"""
+
+
+def snakemake(folder, *arguments, config="", status=0):
+    (folder / "extra.yaml").write_text(config or "{}")
+    done = subprocess.run(
+        [BIN / "snakemake", *arguments, "--configfile", "config/quick.yaml", "extra.yaml"],
+        cwd=folder,
+        env=os.environ | {"PYTHONPATH": str(folder / "src"), "PATH": f"{BIN}:{os.environ['PATH']}"},
+        stdout=subprocess.PIPE,
+        stderr=subprocess.STDOUT,
+        text=True,
+    )
+    assert done.returncode == status, done.stdout
+    return done.stdout
+
+
+def planned(folder, config=""):
+    """How many jobs of each rule a run would start."""
+    output = snakemake(folder, "--dry-run", "--quiet", "rules", config=config)
+    return {rule: int(count) for rule, count in re.findall(r"^(\w+) +(\d+)$", output, re.MULTILINE)}
+
+
+@pytest.fixture(scope="module")
+def checkout(tmp_path_factory):
+    folder = tmp_path_factory.mktemp("checkout")
+    shutil.copy(ROOT / "Snakefile", folder)
+    for name in ("config", "profiles", "workflow", "src"):
+        shutil.copytree(ROOT / name, folder / name)
+    return folder
+
+
+@pytest.fixture(scope="module")
+def finished(checkout):
+    snakemake(checkout, "--cores", "2")
+    return checkout
+
+
+@pytest.fixture
+def edit(finished):
+    """Append to a source file for the length of one test."""
+    originals = {}
+
+    def append(name, text):
+        path = finished / "src/glvpinn" / name
+        originals.setdefault(path, path.read_text())
+        path.write_text(path.read_text() + text)
+
+    yield append
+    for path, text in originals.items():
+        path.write_text(text)
+
+
+def test_every_table_and_figure_is_made(finished):
+    tables = finished / "results/quick/tables"
+    for name, rows in {
+        "studyA_ablation": 10,
+        "studyB_lambda_sweep": 5,
+        "studyB_methods": 10,
+    }.items():
+        table = pd.read_csv(tables / f"{name}.csv")
+        assert list(table)[:6] == ["method", "n", "n_failed", "mu_rmse", "M_rmse", "eps_rmse"]
+        assert (len(table), table.method[0]) == (rows, "no_data")
+        assert (table.n == 2).all()
+        assert (table.M_rmse_se > 0).all()
+        assert table.paper_M_rmse.notna().sum() >= 4
+    bands = pd.read_csv(tables / "band_coverage.csv").set_index("method")
+    assert (bands.width_95[["deep_ensemble", "mc_dropout"]] > 0).all()
+    assert pd.read_csv(tables / "tuning.csv").held_out_rmse.dropna().is_monotonic_increasing
+    for suffix in ("png", "pdf"):
+        assert len(list(finished.glob(f"results/quick/figures/figure[1-5]_*.{suffix}"))) == 5
+
+
+def test_tables_follow_from_the_saved_estimates(finished):
+    tables = finished / "results/quick/tables"
+    estimates = pd.read_csv(tables / "estimates.csv.xz").query(
+        "table == 'studyA_ablation' and method == 'deep_ensemble' and kind == 'interaction'"
+    )
+    pooled = estimates.groupby(["simulation", "target", "source"])[["estimate", "truth"]].mean()
+    errors = ((pooled.estimate - pooled.truth) ** 2).groupby("simulation").mean() ** 0.5
+    table = pd.read_csv(tables / "studyA_ablation.csv").set_index("method")
+    assert table.M_rmse["deep_ensemble"] == pytest.approx(errors.mean(), rel=1e-4)
+
+
+def test_only_what_changed_reruns(finished, edit):
+    assert planned(finished) == {}
+    edit("estimators/pinn/loss.py", "# A comment.\n")
+    assert planned(finished) == {}
+    assert planned(finished, "methods: {deep: {extends: scaling, layers: 4}}")["fit"] == 1
+    assert planned(finished, "methods: {mc_dropout: {dropout: 0.2}}")["fit"] <= 3
+    edit("report/study_errors.py", "CHANGED = True\n")
+    assert set(planned(finished)) == {"figure", "all", "total"}
+    edit("estimators/pinn/loss.py", "CHANGED = True\n")
+    assert planned(finished)["fit"] == len(list(finished.glob("results/quick/fits/pinn/*")))
+
+
+def test_report_and_publish(finished):
+    snakemake(finished, "--report", "report.html")
+    assert "studyA_ablation" in (finished / "report.html").read_text()
+    snakemake(finished, "publish", "--cores", "1")
+    published = finished / "results/quick/published"
+    record = json.loads((published / "provenance.json").read_text())["study_a"]
+    assert {"commit", "config", "versions", "hardware"} <= set(record)
+    assert "tables/studyA_ablation.csv" in record["files"]
+    assert all((published / file).exists() for file in record["files"])
+
+
+def test_a_diverged_fit_stays_in_the_table(finished):
+    config = "{studies: [ablations], methods: {wild: {extends: scaling, learning_rate: 1e12}}}"
+    snakemake(finished, "ablations", "--cores", "1", config=config)
+    table = pd.read_csv(finished / "results/quick/tables/ablations.csv").set_index("method")
+    assert table.loc["wild", ["n", "n_failed"]].tolist() == [0, 2]
+
+
+def test_batching_and_cores_change_no_result(checkout):
+    tables = []
+    for cores, batching in enumerate(["", "block_size: 2\nmembers_per_job: 1"], start=1):
+        shutil.rmtree(checkout / "results/light", ignore_errors=True)
+        snakemake(checkout, "light", "--cores", str(cores), config=LIGHT + batching)
+        tables.append(pd.read_csv(checkout / "results/light/tables/light.csv"))
+    pd.testing.assert_frame_equal(*(t.drop(columns="seconds") for t in tables), check_exact=True)
+
+
+def test_a_config_mistake_stops_the_run_with_a_message(checkout):
+    output = snakemake(checkout, "--cores", "1", config="block_sise: 3", status=2)
+    assert "Did you mean 'block_size'?" in output
+    assert "Traceback" not in output
+
+
+def test_slurm_profile_plans_jobs_with_resources(checkout):
+    output = snakemake(checkout, "--profile", "profiles/slurm", "--dry-run", config="run: cluster")
+    assert re.search(r"rule fit:.*?resources: [^\n]*mem_mb=1500[^\n]*", output, re.DOTALL)
