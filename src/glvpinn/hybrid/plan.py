@@ -1,0 +1,96 @@
+"""One series and its penalties, laid out as arrays for compiled code."""
+
+from collections.abc import Callable, Sequence
+from typing import Any, NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+
+from glvpinn.core.arrays import Floats
+from glvpinn.core.errors import InputError
+from glvpinn.hybrid.model import Model
+from glvpinn.hybrid.names import require
+from glvpinn.hybrid.origin import Origin, origin_of
+from glvpinn.hybrid.penalties import Penalty
+from glvpinn.hybrid.runge_kutta import Course
+from glvpinn.hybrid.scaling import sizes_of
+from glvpinn.hybrid.series import Series, drive_at
+from glvpinn.hybrid.settings import Training
+
+
+class Rule(NamedTuple):
+    """The part of a penalty that compiled code depends on."""
+
+    violation: Callable[..., Any]
+    reads: tuple[str, ...]
+    absolute: bool
+
+
+class Shape(NamedTuple):
+    """What is compiled in. Plans of one shape, with arrays of equal size, share their code."""
+
+    origin: Origin
+    rules: tuple[Rule, ...]
+
+
+class Watch(NamedTuple):
+    """Where a penalty looks."""
+
+    rows: NDArray[np.intp] | None  # among the course's times; None if it needs no states
+    drive: dict[str, Floats]  # (times, 1)
+    weight: Floats
+
+
+class Plan(NamedTuple):
+    """What is passed in."""
+
+    course: Course
+    start: Floats
+    rows: NDArray[np.intp]  # among the course's times, for each sample
+    observed: Floats  # (samples, states)
+    precision: Floats  # (samples, states): 1 / SD, or zero where nothing was observed
+    watches: tuple[Watch, ...]
+
+
+def lay_out(
+    model: Model, series: Series, penalties: Sequence[Penalty], settings: Training
+) -> tuple[Shape, Plan]:
+    origin, start = origin_of(model, series)
+    for penalty in penalties:
+        require(penalty.reads, model.names, "penalty", "model's names")
+        if penalty.times[0] < series.times[0]:
+            raise InputError(f"penalty.times: the series only starts at {series.times[0]:g}.")
+    watched = [penalty.times for penalty in penalties if _needs_states(model, penalty)]
+    times = np.unique(np.concatenate([series.times, *watched]))
+    knots = [forcing.knots.clip(times[0], times[-1]) for forcing in series.forcings.values()]
+    stops = np.unique(np.concatenate([times[[0, -1]], *knots]))
+    sizes = sizes_of(model, [series])
+    state_sizes = np.array([[sizes[name]] for name in model.states])
+
+    blank = np.full(len(series.times), np.nan)
+    observed = np.transpose([series.observed.get(name, blank) for name in model.states])
+    precision = ~np.isnan(observed) / np.array([series.sd.get(name, 1.0) for name in model.states])
+    watches = tuple(
+        Watch(
+            np.searchsorted(times, penalty.times) if _needs_states(model, penalty) else None,
+            drive_at(series.forcings, penalty.times[:, None]),
+            np.array(penalty.weight, float),
+        )
+        for penalty in penalties
+    )
+    rules = tuple(Rule(p.violation, tuple(p.reads), p.absolute) for p in penalties)
+    return Shape(origin, rules), Plan(
+        Course(times, stops, dict(series.forcings), state_sizes, np.array(settings.tolerance)),
+        start,
+        np.searchsorted(times, series.times),
+        np.nan_to_num(observed),
+        precision,
+        watches,
+    )
+
+
+def _needs_states(model: Model, penalty: Penalty) -> bool:
+    read = set(penalty.reads)
+    if read & set(model.network.outputs):
+        read |= set(model.network.inputs)
+    return bool(read & set(model.states))

@@ -1,0 +1,126 @@
+"""Training from many starts, with every result confirmed by a second, tighter solver."""
+
+import warnings
+from collections.abc import Sequence
+
+import numpy as np
+from numpy.typing import NDArray
+
+from glvpinn.core.errors import InputError
+from glvpinn.hybrid.adam import adam
+from glvpinn.hybrid.bfgs import Bfgs
+from glvpinn.hybrid.gauss_newton import GaussNewton
+from glvpinn.hybrid.model import Model
+from glvpinn.hybrid.objective import Objective
+from glvpinn.hybrid.origin import origin_of
+from glvpinn.hybrid.penalties import Penalty
+from glvpinn.hybrid.scaling import scaled
+from glvpinn.hybrid.series import Series
+from glvpinn.hybrid.settings import Training
+from glvpinn.hybrid.starts import Starts, Status
+
+# Starts run in groups whose dense size × size matrices hold at most this many numbers.
+MATRIX_ENTRIES = 2**24
+# An objective this far below the data's sum of squares is a perfect fit by any solver.
+NEGLIGIBLE = 1e-8
+
+
+def train(
+    model: Model,
+    series: Series | Sequence[Series],
+    penalties: Penalty | Sequence[Penalty] = (),
+    settings: Training | None = None,
+    seed: int = 0,
+) -> Starts:
+    """Fit the model to all the series. Each penalty applies to each of them."""
+    settings = settings or Training()
+    series = [series] if isinstance(series, Series) else list(series)
+    penalties = [penalties] if isinstance(penalties, Penalty) else list(penalties)
+    _check(model, series)
+    if settings.scaled:
+        model, series = scaled(model, series)
+    initial = model.draw(settings.starts, seed)
+    count = len(initial)
+    starts = Starts(
+        model,
+        initial,
+        parameters=initial.copy(),
+        objective=np.full(count, np.inf),
+        misfit=np.full(count, np.inf),
+        status=np.full(count, Status.FAILED, f"U{max(map(len, Status))}"),
+        iterations=np.zeros(count, int),
+    )
+    group = MATRIX_ENTRIES // model.size**2
+    with np.errstate(all="ignore"):  # overflow is how a failed integration shows
+        for rows in np.split(np.arange(count), range(group, count, group)):
+            _train_rows(starts, rows, series, penalties, settings)
+    if np.isinf(starts.objective).all():
+        warnings.warn(
+            f"All {count} starts failed: each blew up, or needed over {settings.max_steps} steps. "
+            "Check the equations, raise `max_steps`, or let `horizons` begin with less data.",
+            stacklevel=2,
+        )
+    return starts
+
+
+def _check(model: Model, series: Sequence[Series]) -> None:
+    for one in series:
+        origin_of(model, one)
+    later = (v[one.times > one.times[0]] for one in series for v in one.observed.values())
+    if all(np.isnan(values).all() for values in later):
+        raise InputError("series: nothing is observed after the first time, so nothing can be fit.")
+    if model.size**2 > MATRIX_ENTRIES:
+        raise InputError(
+            f"the model has {model.size} parameters, and the limit is {MATRIX_ENTRIES**0.5:.0f}. "
+            "Use a narrower network."
+        )
+
+
+def _train_rows(
+    starts: Starts,
+    rows: NDArray[np.intp],
+    series: Sequence[Series],
+    penalties: Sequence[Penalty],
+    settings: Training,
+) -> None:
+    """Fill in these rows of `starts`."""
+    objective = Objective(starts.model, series, penalties, settings)
+    early = [
+        Objective(
+            starts.model, [s.until(s.times[0] + share * s.span) for s in series], (), settings
+        )
+        for share in sorted(settings.horizons)
+    ]
+    for stage in (*early, objective):
+        starts.parameters[rows] = adam(
+            stage.value_and_gradient,
+            starts.parameters[rows],
+            settings.adam_steps // (len(early) + 1),
+            settings.learning_rate,
+        )
+    _finish(starts, rows, objective, settings)
+    if settings.refine and len(rows := rows[starts.status[rows] == Status.INACCURATE]):
+        tighter = settings.model_copy(update={"tolerance": settings.tolerance / 100})
+        objective = Objective(starts.model, series, penalties, tighter)
+        feasible = np.isfinite(objective.value_and_gradient(starts.parameters[rows])[0])
+        if feasible.any():
+            _finish(starts, rows[feasible], objective, settings)
+
+
+def _finish(
+    starts: Starts, rows: NDArray[np.intp], objective: Objective, settings: Training
+) -> None:
+    points = starts.parameters[rows]
+    if settings.finish == "gauss_newton":
+        outcome = GaussNewton(objective, points, settings).run()
+    else:
+        outcome = Bfgs(objective.value_and_gradient, points, settings).run()
+    trained = np.isfinite(outcome.value)[:, None]
+    value, misfit = objective.accurate(np.where(trained, outcome.point, np.nan))
+    squares = sum(np.sum((plan.observed * plan.precision) ** 2) for _, plan in objective.plans)
+    slack = settings.agreement * value + NEGLIGIBLE * squares
+    outcome.status[np.abs(value - outcome.value) > slack] = Status.INACCURATE
+    outcome.status[np.isinf(value)] = Status.FAILED
+    starts.parameters[rows], starts.status[rows] = outcome.point, outcome.status
+    starts.objective[rows], starts.misfit[rows] = value, misfit
+    starts.iterations[rows] += outcome.iterations
