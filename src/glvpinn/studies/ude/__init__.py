@@ -1,0 +1,1 @@
+"""The study of regularised universal differential equations (de Rooij et al. 2025)."""
