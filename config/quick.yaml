@@ -16,3 +16,25 @@ tables:
     methods:
       - extends: scaling
         sweep: {learning_rate: [0.001, 0.0005]}
+
+ude:
+  run: [quick_enzyme, quick_glucose]
+  top: 4
+  sweeps:
+    quick_enzyme:
+      case: michaelis_menten
+      table: michaelis_menten
+      recipes: [paper, improved]
+      changes: {starts: 8, adam_steps: 100, iterations: 30}
+      interval: [5]
+      duration: [40]
+      noise: [0.05]
+      draw: [0]
+      weights: {penalty: [1.0e-5, 1]}
+    quick_glucose:
+      case: glucose
+      table: glucose
+      recipes: [paper]
+      changes: {starts: 8, adam_steps: 100, iterations: 30, hidden: [3, 3], initialisation: small_normal}
+      weights: {area_penalty: [1], negative_penalty: [1, 100]}
+  figures: {fig2: null, fig4: null, fig6: null, figS2: null, figS7: null, improved_errors: null}

@@ -6,6 +6,7 @@ from typing import Annotated, Any, Literal
 from pydantic import Field, NonNegativeFloat, PositiveInt
 
 from glvpinn.core.settings import Settings
+from glvpinn.studies.ude.settings import UdeStudy
 
 # These names become file names and Snakemake targets.
 Name = Annotated[str, Field(pattern=r"^[A-Za-z0-9][A-Za-z0-9_-]*$")]
@@ -71,3 +72,5 @@ class WorkflowConfig(Settings):
     """Each becomes tables/<name>.csv; null drops one, with its figures."""
     figures: dict[Name, Figure | None]
     """Each becomes figures/<name>.png and .pdf; null drops one."""
+    ude: UdeStudy
+    """The study of regularised universal differential equations."""
