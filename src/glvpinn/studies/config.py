@@ -72,5 +72,5 @@ class WorkflowConfig(Settings):
     """Each becomes tables/<name>.csv; null drops one, with its figures."""
     figures: dict[Name, Figure | None]
     """Each becomes figures/<name>.png and .pdf; null drops one."""
-    ude: UdeStudy
+    ude: UdeStudy = UdeStudy()
     """The study of regularised universal differential equations."""

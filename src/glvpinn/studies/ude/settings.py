@@ -60,19 +60,19 @@ class UdeFigure(Settings):
 class UdeStudy(Settings):
     """The study of regularised universal differential equations."""
 
-    run: tuple[Name, ...]
+    run: tuple[Name, ...] = ()
     """The sweeps to run. A setting that an earlier one covers is trained once."""
     whole_grid: bool = False
     """Also run the sweeps listed under `rest_of_grid`."""
     rest_of_grid: tuple[Name, ...] = ()
     """The paper's settings that no figure needs."""
-    top: PositiveInt
+    top: PositiveInt = 25
     """Bands and summaries use this many starts, those with the lowest objective."""
-    settings_per_job: PositiveInt
+    settings_per_job: PositiveInt = 6
     """Penalty weights in one job, which share their compilation. It changes no result."""
-    recipes: dict[Name, Recipe]
+    recipes: dict[Name, Recipe] = Field({})
     """Ways to train, by name."""
-    sweeps: dict[Name, Sweep]
+    sweeps: dict[Name, Sweep] = Field({})
     """Sets of settings, by name."""
-    figures: dict[Name, UdeFigure | None]
+    figures: dict[Name, UdeFigure | None] = Field({})
     """Each becomes figures/ude_<name>.png and .pdf; null drops one."""
