@@ -110,12 +110,19 @@ def _path(place: Place) -> Path:
 
 def choose_method(name: str, noise: str | None, settings: Mapping[str, Any] | None) -> Method:
     """The named method with `settings` changed, and then its noise."""
-    method = named_method(name, settings)
+    estimator = named_method(name).wrapping.estimator
+    given = settings or {}
+    if "extends" in given or given.get("estimator", estimator) != estimator:
+        raise InputError(
+            f"These settings belong to another method than '{name}'. Name that one as the "
+            "method, and leave 'extends' and 'estimator' out of the settings."
+        )
+    method = named_method(name, given)
     if noise is None or (noise == "auto" and "noise" not in method.as_entry()):
         return method
     if "noise" not in method.as_entry():
         raise InputError(f"noise: the method '{name}' has no choice of noise. Leave it out.")
-    return named_method(name, merged(settings or {}, {"noise": noise}))
+    return named_method(name, merged(given, {"noise": noise}))
 
 
 def choose_generator(name: str, changes: Mapping[str, Any]) -> Generator:

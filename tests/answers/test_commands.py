@@ -10,6 +10,7 @@ import pytest
 import glvpinn
 from glvpinn import Fit, api
 from glvpinn.cli import output_options
+from glvpinn.cli.method_options import chosen_method
 from glvpinn.estimators.method import method_catalogue
 from glvpinn.io.saved import save_fit
 
@@ -100,6 +101,7 @@ def test_a_fit_that_diverged_is_saved_and_exits_with_1(command, data, monkeypatc
     [
         (["--method", "posterier"], "Did you mean 'posterior'"),
         (["--set", "drawz=3"], "Did you mean 'draws'"),
+        (["--set", "estimator=ridge"], "another method"),
         (["--set", "draws"], "KEY=VALUE"),
         (["--set", "draws=["], "not valid YAML"),
         (["--settings", "missing.yaml"], "missing.yaml: No such file"),
@@ -153,8 +155,6 @@ def test_commands_on_a_fit_need_no_further_option(command, bare_fit):
 
 @pytest.mark.parametrize("name", ["posterior", "scaling"])
 def test_printed_settings_are_a_settings_file(command, name):
-    from glvpinn.cli.method_options import chosen_method
-
     Path("s.yaml").write_text(command("methods", name), encoding="utf-8")
     assert chosen_method(name, None, Path("s.yaml"), None) == chosen_method(name, None, None, None)
 

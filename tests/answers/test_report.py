@@ -93,6 +93,7 @@ def test_a_failed_fit_shows_its_reason_and_its_data(bare_fit):
     assert_sound(page)
 
 
+@pytest.mark.filterwarnings("error")
 def test_thin_studies(bare_fit, fit_around):
     first, second, _ = bare_fit.study.subjects
     never = np.array([-np.inf, 4, np.inf])
@@ -100,7 +101,9 @@ def test_thin_studies(bare_fit, fit_around):
         first, introductions=never, abundances=first.abundances * (first.times[:, None] >= never)
     )
     single = replace(absent, name="once", times=second.times[:1], abundances=absent.abundances[:1])
-    page = render_report(replace(bare_fit, study=bare_fit.study.with_subjects([absent, single])))
+    blank = replace(second, introductions=np.full(3, np.inf), abundances=0 * second.abundances)
+    study = bare_fit.study.with_subjects([absent, single, blank])
+    page = render_report(replace(bare_fit, study=study))
     assert page.count('class="dots"') == 3
     assert_sound(page)
     alone = render_report(fit_around(glvpinn.simulate(species=1, samples=2, perturbations=[])))

@@ -61,6 +61,12 @@ def test_dose_and_schedule(logistic_fit, dose, capacity):
     assert any("say nothing about" in warning for warning in answer.warnings) == (dose > 0)
 
 
+def test_a_change_that_falls_outside_the_forecast_is_pointed_out(logistic_fit):
+    for until, pointed_out in ((20, True), (20.5, False)):
+        warnings = logistic_fit.forecast(dose={"drug": 0.5}, until=until, points=3).warnings
+        assert any("as it was studied" in warning for warning in warnings) == pointed_out
+
+
 def test_bands_hold_95_percent_of_the_draws(logistic_fit):
     fit = with_draws(logistic_fit, 0, 0, norm.ppf(np.arange(0.5, 400) / 400, 1, 0.1))
     answer = fit.forecast(draws=400, until=19, points=3)
@@ -96,7 +102,7 @@ def test_an_undetected_taxon_can_still_grow(logistic_fit):
     ("scenario", "message"),
     [
         ({"remove": "pray"}, "Did you mean 'prey'"),
-        ({"remove": ["prey", "guest"]}, "No taxon is left"),
+        ({"remove": "prey, guest"}, "No taxon is left"),
         ({"remove": "prey", "start": {"prey": 1}}, "changed twice"),
         ({"subject": "B"}, "no subject 'B'"),
         ({"start": {"prey": -1}}, "start.prey"),

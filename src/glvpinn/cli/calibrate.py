@@ -16,6 +16,13 @@ if TYPE_CHECKING:
 
 log = logging.getLogger(__name__)
 
+SHARES = {
+    "coverage95": "Coverage",
+    "power": "Power",
+    "detected": "Detected",
+    "wrong_sign": "Wrong sign",
+}
+
 
 def calibrate(
     folder: FitFolder,
@@ -48,6 +55,7 @@ def calibrate(
         typer.echo(
             "Coverage: how often a 95% interval held the truth.\n"
             "Power: how often an effect that is not negligible got the right sign as its verdict.\n"
+            "Detected: the same for all effects, however small.\n"
             "Wrong sign: the share of positive and negative verdicts that were wrong."
         )
     typer.echo("The simulations obey the model. `glvpinn validate` tests the model itself.")
@@ -59,13 +67,13 @@ def _show(summary: "pd.DataFrame") -> None:
     cells = [
         (
             row["block"].replace("_", "-"),
-            *(_share(row[key], row[f"{key}_se"]) for key in ("coverage95", "power", "wrong_sign")),
+            *(_share(row[key], row[f"{key}_se"]) for key in SHARES),
             number(row["rmse"], 2),
             number(row["true_rms"], 2),
         )
         for row in rows
     ]
-    show_table(("Parameters", "Coverage", "Power", "Wrong sign", "RMSE", "True RMS"), cells)
+    show_table(("Parameters", *SHARES.values(), "RMSE", "True RMS"), cells)
     whole = rows[-1]
     typer.echo(
         f"{counted(whole['n'], 'simulation')}: {whole['n_failed']} failed and "

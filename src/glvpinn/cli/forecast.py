@@ -42,7 +42,7 @@ def forecast(
     ] = False,
     until: Annotated[float | None, typer.Option(metavar="TIME", help="When to stop.")] = None,
     start: Annotated[Repeated, _what_if(FORMS["start"], "Another starting abundance.")] = None,
-    remove: Annotated[Repeated, _what_if("TAXON", "Leave a taxon out.")] = None,
+    remove: Annotated[Repeated, _what_if("TAXON,TAXON", "Leave taxa out.")] = None,
     add: Annotated[Repeated, _what_if(FORMS["add"], "Give a taxon only then.")] = None,
     dose: Annotated[Repeated, _what_if(FORMS["dose"], "Another dose; 0 is none.")] = None,
     schedule: Annotated[Repeated, _what_if(FORMS["schedule"], "Another timing.")] = None,
@@ -130,7 +130,7 @@ def _show(answer: "WhatIf") -> None:
     show_table(("Taxon", *columns), rows)
     limit = f"an abundance of {number(answer.ceiling, 2)}"
     if draws > 1:
-        typer.echo(f"{percent(answer.blow_up_share)} of {draws} draws blow up, to {limit}.")
+        typer.echo(f"{percent(answer.blow_up_share)} of {draws} draws blow up (reach {limit}).")
     else:
         typer.echo(
             f"The forecast {'blows up to' if answer.blow_up_share else 'stays below'} {limit}."

@@ -1,9 +1,4 @@
-"""The options that choose a method and its settings, shared by `fit` and `validate`.
-
-def command(method: MethodName = DEFAULT_METHOD, seed: Seed = 0, noise: NoiseScale = None,
-            settings: SettingsFile = None, changes: Changes = None) -> None:
-    chosen = chosen_method(method, noise, settings, changes)
-"""
+"""The options that choose a method and its settings, shared by `fit` and `validate`."""
 
 from enum import StrEnum
 from pathlib import Path

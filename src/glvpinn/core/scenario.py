@@ -130,9 +130,14 @@ def _changed_taxa(
     study: Study, scenario: Scenario, first: float, entries: Floats, amounts: Floats
 ) -> tuple[Floats, Floats]:
     """When each taxon enters, and with what abundance."""
+    removed = [
+        part
+        for name in scenario.remove
+        for part in ([name] if name in study.taxa else name.split(","))
+    ]
     changes: list[tuple[str, float, float | None]] = [
         *((name, first if amount else np.inf, amount) for name, amount in scenario.start.items()),
-        *((name, np.inf, 0.0) for name in dict.fromkeys(scenario.remove)),
+        *((name, np.inf, 0.0) for name in dict.fromkeys(removed)),
         *((given.taxon, given.time, given.abundance) for given in scenario.add),
     ]
     entries, amounts, changed = entries.copy(), amounts.copy(), set()

@@ -87,7 +87,14 @@ def what_if(fit: Fit, scenario: Scenario, draws: int, seed: int) -> WhatIf:
         update={"subject": design.name, "until": float(forecast.times[-1])}
     )
     warnings = (*fit.warnings, *_extrapolations(fit, design))
+    if scenario.changes_design and _alike(fit.study, design, as_studied):
+        warnings += ("Within these times, the changes leave the design as it was studied.",)
     return WhatIf(fit.study, scenario, design, forecast, reference, change, ceiling, warnings)
+
+
+def _alike(study: Study, first: Subject, second: Subject) -> bool:
+    inputs = (study.inputs(design, design.times[:-1]) for design in (first, second))
+    return np.array_equal(*inputs) and np.array_equal(first.abundances, second.abundances)
 
 
 def _extrapolations(fit: Fit, design: Subject) -> list[str]:

@@ -25,7 +25,7 @@ log = logging.getLogger(__name__)
 MOST_SIMULATIONS = 1000
 CANDIDATES = 5  # for each simulation, since some communities blow up
 BLOCKS = ("growth", "self_limitation", "interaction", "susceptibility")
-MEASURES = ("coverage95", "power", "wrong_sign")
+MEASURES = ("coverage95", "power", "detected", "wrong_sign")
 
 
 @dataclass(frozen=True, eq=False)
@@ -136,6 +136,7 @@ def score(refit: Fit, truth: Parameters) -> pd.DataFrame:
         block=table.kind.mask(own, "self_limitation"),
         coverage95=((table.lower <= true) & (true <= table.upper)).astype(float).where(assessed),
         power=(called == np.sign(true)).astype(float).where(assessed & matters),
+        detected=(called == np.sign(true)).astype(float).where(assessed & (true != 0)),
         wrong_sign=(called != np.sign(true)).astype(float).where(assessed & (called != 0)),
         squared_error=((table.estimate - true) ** 2).where(informed),
         squared_truth=np.where(informed & refit.usable, true**2, np.nan),

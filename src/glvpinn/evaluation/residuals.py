@@ -44,7 +44,7 @@ def measured(study: Study, index: int) -> Floats:
 def equation_curve(fit: Fit, index: int) -> Trajectory:
     """The solution of the estimated equation from the subject's start, blind to later samples."""
     subject = fit.study.subjects[index]
-    if subject.times[-1] == subject.times[0]:
+    if subject.times[-1] == subject.times[0] or not subject.present.any():
         return Trajectory(subject.times[:1], subject.abundances[:1])
     scenario = Scenario(subject=subject.name, until=subject.times[-1], points=41)
     design, _ = designs(fit, scenario)
