@@ -3,7 +3,7 @@ CORES ?= 2
 BIN := $(CURDIR)/.venv/bin
 export PATH := $(BIN):$(PATH)
 
-.PHONY: install demo test lint resume
+.PHONY: install demo test lint verify resume reference
 
 install: .venv/installed
 
@@ -25,6 +25,15 @@ lint: install
 test: lint
 	$(BIN)/pytest --numprocesses $(CORES) --dist loadfile
 
-# Take the published fits as finished, so that a run computes only what they lack.
+# Refit a sample of the published fits with today's code.
+verify: install
+	$(BIN)/python -m glvpinn.studies.verify results/published
+
+# Start results/paper from the published fits that pass that check, so that a run adds to them.
 resume: install
-	$(BIN)/python -m glvpinn.studies.resume results/published results/paper
+	$(BIN)/python -m glvpinn.studies.verify results/published results/paper
+	$(BIN)/snakemake --touch --forceall --cores 1 --quiet all
+
+# Regenerate the config's reference and schema from the settings classes.
+reference: install
+	$(BIN)/python -m glvpinn.studies.reference docs/settings.md config/schema.json

@@ -14,11 +14,13 @@ include: "workflow/rules/common.smk"
 include: "workflow/rules/fits.smk"
 include: "workflow/rules/tables.smk"
 include: "workflow/rules/figures.smk"
+include: "workflow/rules/datasets.smk"
 include: "workflow/rules/ude.smk"
 
 
-# Each study's tables and figures.
-STUDIES = PLAN.studies() | {"ude": UDE_TARGETS}
+# What each study makes, and the fits that are published with it.
+STUDIES = PLAN.studies() | {"real_data": DATASETS.targets(), "ude": UDE_TARGETS}
+FITS = {study: PLAN.fits_of(study) for study in STUDIES} | {"ude": UDE.fit_files()}
 
 
 include: "workflow/rules/targets.smk"

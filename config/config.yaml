@@ -91,6 +91,60 @@ tables:
           network_l2: [0.001, 0.01, 0.1]
           learning_rate: [0.001, 0.0005]
 
+  studyC_inference:
+    study: study_c
+    generators: [single, same_ic, different_ic]
+    reference: scaling
+    methods:
+      - posterior
+      - &posterior_told {name: posterior_told, extends: posterior, ranges: generator}
+      - fast_pinn
+      - {name: fast_pinn_told, extends: fast_pinn, ranges: generator}
+      - no_interactions
+      - ridge
+      - spline
+      # The fits of Studies A and B.
+      - scaling
+      - {extends: deep_ensemble, generator: single}
+      - {extends: scaling_ensemble, generator: single}
+      - {extends: mc_dropout, generator: single}
+
+  studyC_nuts:
+    study: study_c
+    generators: [single, same_ic, different_ic]
+    simulations: 10
+    reference: nuts_told
+    methods:
+      - *posterior_told
+      - {name: nuts_told, extends: nuts, ranges: generator}
+
+  studyC_pinn_settings:
+    study: study_c
+    simulations: 10
+    reference: scaling
+    methods: [scaling, mc_dropout, dropout_ensemble, interaction_l1, ramped_physics, spline_start]
+
+  studyC_other_designs:
+    study: study_c
+    generators: [sparse]
+    simulations: 20
+    reference: ridge
+    methods: [posterior, fast_pinn, no_interactions, ridge, spline]
+
+  studyC_data_needs:
+    study: study_c
+    simulations: 10
+    methods: [posterior]
+    generators:
+      - {extends: different_ic, sweep: {noise: [0.1, 0.3, 1, 3]}}
+      - {extends: different_ic, sweep: {samples: [11, 31, 101]}}
+      - {extends: different_ic, sweep: {replicates: [1, 3, 9]}}
+      # Cross-interactions shrink with the number of partners, or large communities would blow up.
+      - {extends: different_ic, sweep: {species: [3]}, ranges: {cross_interaction: [-0.075, 0.15]}}
+      - {extends: different_ic, sweep: {species: [6]}}
+      - {extends: different_ic, sweep: {species: [11]}, ranges: {cross_interaction: [-0.015, 0.03]}}
+      - {extends: different_ic, sweep: {species: [20]}, ranges: {cross_interaction: [-0.008, 0.016]}}
+
 figures:
   figure1_studyA_rmse: {kind: rmse, table: studyA_ablation}
   figure2_studyA_improvement: {kind: improvement, table: studyA_ablation}
@@ -100,3 +154,6 @@ figures:
   trajectories_studyA: {kind: bands, table: studyA_ablation}
   trajectories_studyB: {kind: bands, table: studyB_methods}
   ablations_rmse: {kind: rmse, table: ablations}
+  studyC_error_against_time: {kind: error_against_time, table: studyC_inference, limit: posterior_told}
+  studyC_calibration: {kind: calibration, table: studyC_inference}
+  studyC_data_needs: {kind: sweep, table: studyC_data_needs}

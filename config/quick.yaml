@@ -10,12 +10,19 @@ methods:
   deep_ensemble: {members: 3}
   scaling_ensemble: {members: 3}
   dropout_ensemble: {members: 2}
+  posterior: {draws: 60}
 
 tables:
   tuning:
     methods:
       - extends: scaling
         sweep: {learning_rate: [0.001, 0.0005]}
+  studyC_inference: {generators: [single, different_ic]}
+  studyC_nuts: {generators: [single], simulations: 1}
+  studyC_pinn_settings: {methods: [scaling, dropout_ensemble, spline_start]}
+  studyC_other_designs: {simulations: 1, methods: [posterior, ridge]}
+  studyC_data_needs:
+    generators: [{extends: different_ic, sweep: {samples: [11, 101]}}]
 
 ude:
   run: [quick_enzyme, quick_glucose]

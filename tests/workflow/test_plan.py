@@ -1,3 +1,5 @@
+import json
+import re
 from pathlib import Path
 
 import numpy as np
@@ -8,10 +10,12 @@ import yaml
 from glvpinn.core.catalogue import merged
 from glvpinn.core.errors import InputError
 from glvpinn.evaluation.tables import improvement, summarise
+from glvpinn.studies import reference
 from glvpinn.studies.digest import imported_by
 from glvpinn.studies.plan import Plan
 
-DEFAULT = yaml.safe_load((Path(__file__).parents[2] / "config/config.yaml").read_text())
+ROOT = Path(__file__).parents[2]
+DEFAULT = yaml.safe_load((ROOT / "config/config.yaml").read_text())
 
 
 def plan(text="{}"):
@@ -130,3 +134,19 @@ def test_error_of_the_improvement_matches_its_scatter():
     values, errors = np.array(results).T
     assert values.mean() == pytest.approx(0.3, abs=0.01)
     assert errors.mean() == pytest.approx(values.std(), rel=0.15)
+
+
+def test_the_reference_and_the_schema_are_current():
+    stale = "Run `make reference`."
+    assert (ROOT / "docs/settings.md").read_text(encoding="utf-8") == reference.page(), stale
+    assert json.loads((ROOT / "config/schema.json").read_text()) == reference.schema(), stale
+
+
+@pytest.mark.parametrize("page", ["README.md", "config/README.md"])
+def test_the_examples_in_the_docs_are_valid(page):
+    examples = re.findall(
+        r"```yaml\n(.*?)```", (ROOT / page).read_text(encoding="utf-8"), re.DOTALL
+    )
+    assert examples
+    for example in examples:
+        assert plan(example).config != plan().config

@@ -23,10 +23,9 @@ tables:
 """
 
 
-def snakemake(folder, *arguments, config="", status=0):
-    (folder / "extra.yaml").write_text(config or "{}")
+def run(folder, command, status=0):
     done = subprocess.run(
-        [BIN / "snakemake", *arguments, "--configfile", "config/quick.yaml", "extra.yaml"],
+        command,
         cwd=folder,
         env=os.environ | {"PYTHONPATH": str(folder / "src"), "PATH": f"{BIN}:{os.environ['PATH']}"},
         stdout=subprocess.PIPE,
@@ -35,6 +34,12 @@ def snakemake(folder, *arguments, config="", status=0):
     )
     assert done.returncode == status, done.stdout
     return done.stdout
+
+
+def snakemake(folder, *arguments, config="", status=0):
+    (folder / "extra.yaml").write_text(config or "{}")
+    files = ["config/quick.yaml", "extra.yaml"]
+    return run(folder, [BIN / "snakemake", *arguments, "--configfile", *files], status)
 
 
 def planned(folder, config=""):
@@ -59,12 +64,12 @@ def finished(checkout):
 
 
 @pytest.fixture
-def edit(finished):
+def edit(checkout):
     """Append to a source file for the length of one test."""
     originals = {}
 
     def append(name, text):
-        path = finished / "src/glvpinn" / name
+        path = checkout / "src/glvpinn" / name
         originals.setdefault(path, path.read_text())
         path.write_text(path.read_text() + text)
 
@@ -141,6 +146,43 @@ def test_batching_and_cores_change_no_result(checkout):
         snakemake(checkout, "light", "--cores", str(cores), config=LIGHT + batching)
         tables.append(pd.read_csv(checkout / "results/light/tables/light.csv"))
     pd.testing.assert_frame_equal(*(t.drop(columns="seconds") for t in tables), check_exact=True)
+
+
+def test_published_fits_start_a_new_run_unless_the_code_now_disagrees(checkout, edit):
+    config = LIGHT.replace("run: light", "run: resumed") + "publish_to: kept"
+    snakemake(checkout, "publish", "--cores", "2", config=config)
+    shutil.rmtree(checkout / "results/resumed")
+    edit("estimators/spline.py", "SMOOTHING_GRID = np.array([1e3])\n")
+    command = [sys.executable, "-m", "glvpinn.studies.verify", "kept"]
+    assert run(checkout, command, status=1).count("DIFFERS") == 1
+    run(checkout, [*command, "results/resumed"])
+    snakemake(checkout, "--touch", "--forceall", "--cores", "1", config=config)
+    assert planned(checkout, config)["fit"] == 1
+    edit("estimators/fast_pinn/training.py", "CHANGED = True\n")
+    assert planned(checkout, config)["fit"] == 3
+
+
+def test_a_data_set_gets_fits_reports_and_scores(checkout):
+    run(checkout, [BIN / "glvpinn", "simulate", "--generator", "sparse", "--out", "my data"])
+    config = """
+    studies: [real_data]
+    datasets:
+      mine:
+        path: my data/data.csv
+        options: {top: 3, exclude_subjects: [replicate_4]}
+        methods: [{extends: spline, sweep: {shrinkage: [0.1]}}]
+    """
+    snakemake(checkout, "--cores", "2", config=config)
+    results = checkout / "results/quick"
+    assert "species_" in (results / "datasets/mine/spline_shrinkage_0.1/report.html").read_text()
+    table = pd.read_csv(results / "tables/real_data_forecasts.csv").set_index("method")
+    assert table.n.to_dict() == dict.fromkeys(
+        ["spline[shrinkage=0.1]", "persistence", "mean_of_others", "no_interactions", "ridge"], 3
+    )
+    assert table.log10_rmse.no_interactions < table.log10_rmse.persistence
+    windows = checkout / "my data/perturbations.csv"
+    windows.write_text(windows.read_text().replace("200", "210"))
+    assert planned(checkout, config)["fit_dataset"] == 1
 
 
 def test_a_config_mistake_stops_the_run_with_a_message(checkout):

@@ -4,7 +4,7 @@ from contextlib import contextmanager
 
 from glvpinn.core.errors import InputError
 from glvpinn.studies.digest import code_digest
-from glvpinn.studies.plan import OVERVIEWS, Plan
+from glvpinn.studies.plan import Plan
 
 
 @contextmanager

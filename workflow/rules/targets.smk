@@ -1,12 +1,12 @@
 with config_errors():
-    CHOSEN = PLAN.chosen(STUDIES)
+    CHOSEN = [study for study in PLAN.chosen(STUDIES) if STUDIES[study]]
 TARGETS = [file for study in CHOSEN for file in STUDIES[study]]
 if PLAN.tables_of(CHOSEN):
     TARGETS += rules.overview.output
 
 
 # One target a study, as in `snakemake study_a`.
-for study, files in PLAN.studies().items():
+for study, files in STUDIES.items():
 
     rule:
         name:
@@ -25,8 +25,8 @@ rule publish:
     conda:
         "../envs/glvpinn.yaml"
     params:
-        config=SETTINGS.model_dump_json(),
+        config=SETTINGS.model_dump_json(exclude={"mirror"}),
         studies={study: STUDIES[study] for study in CHOSEN},
-        fits={study: PLAN.fits_of(study) for study in CHOSEN},
+        fits={study: FITS[study] for study in CHOSEN},
     script:
         "../scripts/publish.py"

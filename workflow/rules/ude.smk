@@ -5,12 +5,6 @@ with config_errors():
 UDE_TARGETS = UDE.targets()
 
 
-rule ude:
-    """Every table and figure on regularised universal differential equations."""
-    input:
-        UDE_TARGETS,
-
-
 rule ude_fit:
     """Train all starts of one recipe on one data set, at a few penalty weights."""
     output:

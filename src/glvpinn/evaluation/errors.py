@@ -29,11 +29,11 @@ def sign_accuracy(estimate: Parameters, truth: Parameters) -> float:
 def interval_scores(lower: Floats, upper: Floats, truth: Parameters) -> dict[str, float]:
     """Coverage and width of intervals laid out as [μ | M | ε], and what they settle about M."""
     true = truth.as_matrix()
-    inside = (lower <= true) & (true <= upper)
+    inside = ((lower <= true) & (true <= upper)).astype(float)
     cross = ~np.eye(len(true), dtype=bool)
     real = cross & (truth.interactions != 0)
     holds = Parameters.from_matrix(inside).interactions
-    excludes_zero = Parameters.from_matrix((lower > 0) | (upper < 0)).interactions
+    excludes_zero = Parameters.from_matrix(((lower > 0) | (upper < 0)).astype(float)).interactions
     return {
         "coverage": float(inside.mean()),
         **block_means(inside, "coverage"),

@@ -45,7 +45,7 @@ def plain(text: object) -> str:
 
 def legend_below(figure: Figure, columns: int = 4) -> None:
     """One legend for all panels, with each label once."""
-    entries = {}
+    entries: dict[str, Any] = {}
     for axes in figure.axes:
         handles, labels = axes.get_legend_handles_labels()
         entries |= dict(zip(labels, handles, strict=True))

@@ -6,6 +6,7 @@ from typing import Annotated, Any, Literal
 from pydantic import Field, NonNegativeFloat, PositiveInt
 
 from glvpinn.core.settings import Settings
+from glvpinn.studies.datasets.settings import DatasetEntry
 from glvpinn.studies.ude.settings import UdeStudy
 
 # These names become file names and Snakemake targets.
@@ -54,6 +55,8 @@ class WorkflowConfig(Settings):
     """Every other seed derives from this one."""
     simulations: int = Field(ge=1, le=10_000)
     """Simulations in each row."""
+    most_simulations: dict[str, PositiveInt] = Field({})
+    """A lower number for slow estimators, as in `{pinn: 10}`."""
     block_size: PositiveInt
     """Simulations in one job. It changes no result."""
     members_per_job: PositiveInt
@@ -72,5 +75,9 @@ class WorkflowConfig(Settings):
     """Each becomes tables/<name>.csv; null drops one, with its figures."""
     figures: dict[Name, Figure | None]
     """Each becomes figures/<name>.png and .pdf; null drops one."""
+    datasets: dict[Name, DatasetEntry | None] = Field({})
+    """Measured data, each with the methods to fit and validate on it."""
+    mirror: str | None = None
+    """A URL or a folder to take the public data sets from, in place of their sources."""
     ude: UdeStudy = UdeStudy()
     """The study of regularised universal differential equations."""

@@ -1,6 +1,7 @@
 """Run one fitting job."""
 
 import logging
+from collections.abc import Iterator
 from pathlib import Path
 
 from glvpinn.estimators.method import parse_method
@@ -14,13 +15,16 @@ log = logging.getLogger(__name__)
 
 def run_task(task_json: str, output: str) -> None:
     task = Task.model_validate_json(task_json)
+    records = list(records_of(task))
+    job = {"task": task.model_dump(mode="json"), **origin(), **cost()}
+    write_block(Path(output), records, job)
+
+
+def records_of(task: Task) -> Iterator[Record]:
     method, series = parse_method("job", task.method), task.series
-    records = []
     for index in task.simulations:
         study = series.visible(series.simulation(index).study)
         for member in task.members:
             fit = run_member(study, method, series.fit_seed(index), member)
             log.info("Simulation %d, member %d: %s %s", index, member, fit.status, fit.diagnostics)
-            records.append(Record.of(index, member, fit))
-    job = {"task": task.model_dump(mode="json"), **origin(), **cost()}
-    write_block(Path(output), records, job)
+            yield Record.of(index, member, fit)

@@ -105,6 +105,8 @@ class Plan:
 
     def _check_entries(self) -> None:
         """Entries that no table uses must be right too."""
+        for estimator in self.config.most_simulations:
+            load_estimator(estimator, "most_simulations")
         for estimator, changes in self.config.on_simulations.items():
             known = load_estimator(estimator, "on_simulations").settings.model_fields
             for key in changes.keys() - known:

@@ -24,15 +24,21 @@ def publish(
     record = target / "provenance.json"
     published = json.loads(record.read_text()) if record.exists() else {}
     earlier = _listed(published)
-    for file in {*files, *(file for group in fits.values() for file in group)}:
-        with atomic_file(target / Path(file).relative_to(run), overwrite=True) as scratch:
-            shutil.copyfile(file, scratch)
+
+    def shared(candidates: Iterable[str]) -> list[Path]:
+        # The reports on data sets stay behind, since they hold the data.
+        names = [Path(file).relative_to(run) for file in candidates]
+        return [name for name in names if name.parts[0] in ("tables", "figures", "fits")]
+
+    for name in shared({*files, *(file for group in fits.values() for file in group)}):
+        with atomic_file(target / name, overwrite=True) as scratch:
+            shutil.copyfile(run / name, scratch)
     for study, results in studies.items():
         published[study] = {
             "date": datetime.now(UTC).date().isoformat(),
             **origin(),
             "fitting": _fitting(fits[study]),
-            "files": [Path(file).relative_to(run).as_posix() for file in (*results, *fits[study])],
+            "files": [name.as_posix() for name in shared([*results, *fits[study]])],
             "config": settings,
         }
     for stale in earlier - _listed(published):

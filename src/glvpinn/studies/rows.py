@@ -50,6 +50,7 @@ class Resolver:
         self, choice: Choice, generator_choice: Choice, table: Table, where: str
     ) -> Iterator[Row]:
         simulations = min(table.simulations or self.config.simulations, self.config.simulations)
+        limits = self.config.most_simulations
         for name, swept, entry in expand(self.methods, choice, f"{where}.methods"):
             own = entry.pop("generator", generator_choice)
             for generator_name, varied, generator in self.designs(own, f"{where}.generators"):
@@ -68,7 +69,7 @@ class Resolver:
                     ),
                     members=changed.pop("members", 1),
                     method=changed,
-                    simulations=simulations,
+                    simulations=min(simulations, limits.get(changed["estimator"], simulations)),
                 )
 
     def method_on(self, generator: Generator, name: str, entry: Entry) -> Method:

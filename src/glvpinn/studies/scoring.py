@@ -68,7 +68,7 @@ def _score(series: Series, simulation: Simulation, records: list[Record]) -> dic
         details["fits"].append({**key, **_outcome(member, simulation), "warnings": warnings})
         details["estimates"] += [key | row for row in _estimates(record, member, simulation)]
     if intervals is not None:
-        scores |= interval_scores(*intervals[:, -1], truth)
+        scores |= interval_scores(intervals[0, -1], intervals[1, -1], truth)
         details["calibration"] = [
             {"level": level, "coverage": interval_scores(lower, upper, truth)["coverage"]}
             for level, lower, upper in zip(LEVELS, *intervals, strict=True)

@@ -93,9 +93,8 @@ class Network:
         """Predicted minus measured on the noise's scale, and its derivative by log x."""
         logs = self.at_samples @ weights
         predicted = np.exp(logs) if self.additive else logs
-        return (predicted - self.readings) * self.seen, (
-            predicted if self.additive else 1
-        ) * self.seen
+        derivative = predicted if self.additive else np.ones_like(logs)
+        return (predicted - self.readings) * self.seen, derivative * self.seen
 
     def residual(self, weights: Floats, matrix: Floats) -> tuple[Floats, Floats]:
         """The gLV residual of log x, whose squares sum to its integral, and x itself."""

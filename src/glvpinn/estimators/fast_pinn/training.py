@@ -51,7 +51,7 @@ class Training:
 
     def _cost(self, weights: list[Floats], theta: Floats) -> float:
         offset = theta - self.prior.mean
-        return offset @ self.prior.precision @ offset / 2 + sum(
+        return float(offset @ self.prior.precision @ offset) / 2 + sum(
             network.cost(own, theta.reshape(self.shape), self.sds, self.physics)
             for network, own in zip(self.networks, weights, strict=True)
         )

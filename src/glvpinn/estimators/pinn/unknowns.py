@@ -14,7 +14,7 @@ SMALLEST_CONSTRAINED_START = 1e-3
 
 def encode(parameters: Parameters, settings: PinnSettings) -> Floats:
     matrix = parameters.as_matrix()
-    scales, signs = _layout(*matrix.shape, settings)
+    scales, signs = _layout(matrix.shape, settings)
     held = matrix * scales
     size = np.maximum(signs * held, SMALLEST_CONSTRAINED_START)
     return np.where(signs != 0, size + np.log(-np.expm1(-size)), held)
@@ -22,14 +22,15 @@ def encode(parameters: Parameters, settings: PinnSettings) -> Floats:
 
 def decode(held: Any, settings: PinnSettings) -> Any:
     """The tensor [μ | M | ε]."""
-    scales, signs = _layout(held.shape[0], held.shape[1], settings)
+    scales, signs = _layout(tuple(held.shape), settings)
     if settings.sign_constraints:
         held = tf.where(signs != 0, tf.nn.softplus(held) * signs, held)
     return held / scales
 
 
-def _layout(taxa: int, columns: int, settings: PinnSettings) -> tuple[Floats, Floats]:
+def _layout(shape: tuple[int, ...], settings: PinnSettings) -> tuple[Floats, Floats]:
     """The scale of each column, and the sign imposed on each entry (0 for none)."""
+    taxa, columns = shape
     perturbations = columns - taxa - 1
     scales = np.repeat(
         [1.0, settings.interaction_scale, settings.susceptibility_scale], [1, taxa, perturbations]
