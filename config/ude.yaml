@@ -17,6 +17,7 @@ ude:
       vanishing_flux: false
       weight_decay: 0
       horizons: []
+      horizon_iterations: 30
       adam_steps: 500
       learning_rate: 0.01
       finish: bfgs

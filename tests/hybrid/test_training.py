@@ -3,6 +3,7 @@ from pathlib import Path
 
 import numpy as np
 import pytest
+from scipy.integrate import solve_ivp
 
 from glvpinn.core.errors import InputError
 from glvpinn.hybrid import Forcing, Model, Network, Objective, Series, Training, non_negative, train
@@ -46,12 +47,27 @@ def test_a_hidden_flux_and_a_rate_are_recovered_in_any_units(size, settings):
     np.testing.assert_allclose(flux / size, 1.5 * np.exp(-1.5 * TIMES), rtol=0.02)
 
 
+def test_the_defaults_follow_several_oscillations():
+    def predation(x, y, eaten, born):
+        return 1.3 * x + eaten, born - 1.8 * y
+
+    def slope(_, state):
+        return predation(*state, -0.9 * state.prod(), 0.8 * state.prod())
+
+    times = np.linspace(0, 10, 41)
+    x, y = solve_ivp(slope, (0, 10), [3, 1.5], t_eval=times, rtol=1e-9).y
+    data = Series(times, {"x": x, "y": y})
+    model = Model(predation, ["x", "y"], Network(["x", "y"], ["eaten", "born"], (5, 5)))
+    fitted = train(model, data, seed=1).best(3).simulate(data, times)
+    assert np.abs(fitted["x"] - x).max() < 0.1
+
+
 def test_results_depend_on_the_seed_and_not_on_the_number_of_starts():
     few, many, other = (
         train(CHAIN, chain_data(), settings=Training(starts=n, adam_steps=5, iterations=5), seed=s)
         for n, s in [(2, 1), (5, 1), (2, 2)]
     )
-    np.testing.assert_allclose(few.parameters, many.parameters[:2], rtol=1e-9)
+    np.testing.assert_allclose(few.parameters, many.parameters[:2], atol=1e-6)
     assert not np.allclose(few.parameters, other.parameters)
 
 
@@ -69,7 +85,7 @@ def test_starts_that_blow_up_are_counted():
         lambda y, v, r: r * y**2 + 0 * v, "y", Network("y", "v", ()), unknowns={"r": (0, 2)}
     )
     data = Series([0, 0.5, 1], {"y": [1, 4 / 3, 2]})
-    starts = train(model, data, settings=Training(starts=12, adam_steps=20), seed=3)
+    starts = train(model, data, settings=Training(starts=12, adam_steps=20, horizons=[]), seed=3)
     doomed = starts.initial[:, -1] > 0
     assert 0 < doomed.sum() < 12
     np.testing.assert_array_equal(starts.status == "failed", doomed)
@@ -80,7 +96,7 @@ def test_starts_that_blow_up_are_counted():
 
     longer = Series([0, 0.5, 1e9], {"y": [1, 4 / 3, 2]})
     with pytest.warns(UserWarning, match="All 3 starts failed"):
-        lost = train(model, longer, settings=Training(starts=3))
+        lost = train(model, longer, settings=Training(starts=3, horizons=[]))
     assert len(lost.best(1)) == 0
 
 

@@ -23,6 +23,11 @@ class Outcome:
         self.status = np.full(len(initial), Status.FAILED, object)
         self.iterations = np.zeros(len(initial), int)
 
+    def keep_lower(self, other: "Outcome") -> None:
+        lower = other.value < self.value
+        for name, array in vars(self).items():
+            array[lower] = getattr(other, name)[lower]
+
 
 class Descent:
     """Each round tries one point for every running start, so none waits for another's search.

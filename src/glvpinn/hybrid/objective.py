@@ -32,18 +32,26 @@ class Objective:
         series: Sequence[Series],
         penalties: Sequence[Penalty],
         settings: Training,
+        horizon: float = 1.0,
     ) -> None:
         self.model, self.series = model, series
         active = [penalty for penalty in penalties if penalty.weight > 0]
         self.plans = [lay_out(model, one, active, settings) for one in series]
+        if horizon < 1:
+            self.plans = [(shape, plan.within(horizon)) for shape, plan in self.plans]
         self.decay = np.zeros(model.size)
-        self.decay[: model.network.size] = settings.weight_decay * model.network.is_weight
+        self.decay[: model.network.size] = horizon * settings.weight_decay * model.network.is_weight
         self._arguments = [(shape, on_device(plan)) for shape, plan in self.plans]
         self._block = TINY_BLOCK if max(model.network.widths) <= UNROLLED_INPUTS else WIDE_BLOCK
         self._steps = np.zeros((len(series), 0))
         knots = max(len(plan.course.stops) - 2 for _, plan in self.plans)
         blank = Log.blank(settings.max_steps + max(knots, 0), len(model.states), self._block)
         self._log = on_device(blank)
+
+    @property
+    def samples(self) -> int:
+        """How many observed values, after the first time, the misfit covers."""
+        return sum(int(np.count_nonzero(plan.precision[plan.rows > 0])) for _, plan in self.plans)
 
     def value_and_gradient(self, parameters: Floats) -> tuple[Floats, Floats]:
         value, gradient = parameters**2 @ self.decay, 2 * self.decay * parameters

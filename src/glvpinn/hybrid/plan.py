@@ -51,6 +51,17 @@ class Plan(NamedTuple):
     precision: Floats  # (samples, states): 1 / SD, or zero where nothing was observed
     watches: tuple[Watch, ...]
 
+    def within(self, share: float) -> "Plan":
+        """The first share of the samples' span, without penalties, in arrays of the same size."""
+        times, stops = self.course.times, self.course.stops
+        span = times[self.rows[-1]] - times[0] or times[-1] - times[0]
+        end = times[0] + share * span
+        return self._replace(
+            course=self.course._replace(times=times.clip(max=end), stops=stops.clip(max=end)),
+            precision=self.precision * (times[self.rows, None] <= end),
+            watches=tuple(watch._replace(weight=np.array(0.0)) for watch in self.watches),
+        )
+
 
 def lay_out(
     model: Model, series: Series, penalties: Sequence[Penalty], settings: Training

@@ -19,13 +19,16 @@ class Training(Settings):
     """Measure the network's inputs and outputs, and the residuals, in units of the data's size."""
     weight_decay: NonNegativeFloat = 1e-3
     """Weight of the sum of the network's squared weights. Biases are free."""
-    horizons: tuple[Annotated[float, Field(gt=0, lt=1)], ...] = ()
-    """Shares of each series that Adam fits first, without penalties, before it sees the whole."""
+    horizons: tuple[Annotated[float, Field(gt=0, lt=1)], ...] = (0.125, 0.25, 0.5)
+    """Each start is trained a second time, first on these shares of the data without penalties,
+    and keeps the better result. This frees solutions that are trapped out of phase."""
+    horizon_iterations: NonNegativeInt = 30
+    """The most iterations of `finish` on each of those horizons."""
     adam_steps: NonNegativeInt = 200
     """Full-batch Adam steps, divided equally among the horizons and the whole series."""
     learning_rate: PositiveFloat = 0.01
     """Adam's step size."""
-    finish: Literal["bfgs", "bfgs_wolfe", "gauss_newton"] = "bfgs"
+    finish: Literal["bfgs", "bfgs_wolfe", "gauss_newton"] = "bfgs_wolfe"
     """What follows Adam: BFGS that only backtracks, BFGS that also lengthens its steps until
     the slope flattens, or damped Gauss–Newton."""
     iterations: NonNegativeInt = 1000

@@ -6,9 +6,11 @@ from collections.abc import Sequence
 import numpy as np
 from numpy.typing import NDArray
 
+from glvpinn.core.arrays import Floats
 from glvpinn.core.errors import InputError
 from glvpinn.hybrid.adam import adam
 from glvpinn.hybrid.bfgs import Bfgs
+from glvpinn.hybrid.descent import Outcome
 from glvpinn.hybrid.gauss_newton import GaussNewton
 from glvpinn.hybrid.model import Model
 from glvpinn.hybrid.objective import Objective
@@ -18,6 +20,8 @@ from glvpinn.hybrid.scaling import scaled
 from glvpinn.hybrid.series import Series
 from glvpinn.hybrid.settings import Training
 from glvpinn.hybrid.starts import Starts, Status
+
+Rows = NDArray[np.intp]
 
 # Starts run in groups whose dense size × size matrices hold at most this many numbers.
 MATRIX_ENTRIES = 2**24
@@ -57,7 +61,7 @@ def train(
     if np.isinf(starts.objective).all():
         warnings.warn(
             f"All {count} starts failed: each blew up, or needed over {settings.max_steps} steps. "
-            "Check the equations, raise `max_steps`, or let `horizons` begin with less data.",
+            "Check the equations, narrow the unknowns' bounds, or raise `max_steps`.",
             stacklevel=2,
         )
     return starts
@@ -78,43 +82,50 @@ def _check(model: Model, series: Sequence[Series]) -> None:
 
 def _train_rows(
     starts: Starts,
-    rows: NDArray[np.intp],
+    rows: Rows,
     series: Sequence[Series],
     penalties: Sequence[Penalty],
     settings: Training,
 ) -> None:
     """Fill in these rows of `starts`."""
     objective = Objective(starts.model, series, penalties, settings)
-    early = [
-        Objective(
-            starts.model, [s.until(s.times[0] + share * s.span) for s in series], (), settings
-        )
-        for share in sorted(settings.horizons)
-    ]
-    for stage in (*early, objective):
-        starts.parameters[rows] = adam(
-            stage.value_and_gradient,
-            starts.parameters[rows],
-            settings.adam_steps // (len(early) + 1),
-            settings.learning_rate,
-        )
-    _finish(starts, rows, objective, settings)
+    outcome = _optimised([objective], starts.initial[rows], settings)
+    stages = [Objective(starts.model, series, penalties, settings, h) for h in settings.horizons]
+    if early := {stage.samples: stage for stage in stages if 0 < stage.samples < objective.samples}:
+        # A fit to the beginning can also mislead, so each start keeps the better of both ways.
+        growing = [*(early[samples] for samples in sorted(early)), objective]
+        outcome.keep_lower(_optimised(growing, starts.initial[rows], settings))
+    _record(starts, rows, objective, outcome, settings)
+
     if settings.refine and len(rows := rows[starts.status[rows] == Status.INACCURATE]):
         tighter = settings.model_copy(update={"tolerance": settings.tolerance / 100})
         objective = Objective(starts.model, series, penalties, tighter)
-        feasible = np.isfinite(objective.value_and_gradient(starts.parameters[rows])[0])
-        if feasible.any():
-            _finish(starts, rows[feasible], objective, settings)
+        rows = rows[np.isfinite(objective.value_and_gradient(starts.parameters[rows])[0])]
+        if len(rows):
+            outcome = _descend(objective, starts.parameters[rows], settings)
+            _record(starts, rows, objective, outcome, settings)
 
 
-def _finish(
-    starts: Starts, rows: NDArray[np.intp], objective: Objective, settings: Training
-) -> None:
-    points = starts.parameters[rows]
+def _optimised(stages: Sequence[Objective], points: Floats, settings: Training) -> Outcome:
+    steps = settings.adam_steps // len(stages)
+    brief = settings.model_copy(update={"iterations": settings.horizon_iterations})
+    for stage in stages:
+        points = adam(stage.value_and_gradient, points, steps, settings.learning_rate)
+        outcome = _descend(stage, points, settings if stage is stages[-1] else brief)
+        points = outcome.point
+    return outcome
+
+
+def _descend(objective: Objective, points: Floats, settings: Training) -> Outcome:
     if settings.finish == "gauss_newton":
-        outcome = GaussNewton(objective, points, settings).run()
-    else:
-        outcome = Bfgs(objective.value_and_gradient, points, settings).run()
+        return GaussNewton(objective, points, settings).run()
+    return Bfgs(objective.value_and_gradient, points, settings).run()
+
+
+def _record(
+    starts: Starts, rows: Rows, objective: Objective, outcome: Outcome, settings: Training
+) -> None:
+    """Check the outcome with the second solver, and write it into these rows."""
     trained = np.isfinite(outcome.value)[:, None]
     value, misfit = objective.accurate(np.where(trained, outcome.point, np.nan))
     squares = sum(np.sum((plan.observed * plan.precision) ** 2) for _, plan in objective.plans)
