@@ -10,6 +10,7 @@ from glvpinn.report.effects import Effect
 from glvpinn.report.words import number
 
 SHADES = 5  # on either side of zero
+NUMBERED_FROM = 44  # pixels; smaller cells could hold only the odd short number
 
 
 @dataclass(frozen=True)
@@ -37,7 +38,7 @@ class HeatMap:
         if cell.effect.verdict == "negligible":
             return "0" if cell.effect.fixed_at_zero else "≈0"
         text = number(cell.effect.size, 2)
-        return text if 6.4 * len(text) < self.side else ""
+        return text if self.side >= NUMBERED_FROM and 6.4 * len(text) < self.side else ""
 
 
 def heat_map(study: Study, effects: list[Effect]) -> HeatMap:

@@ -68,7 +68,7 @@ def network(study: Study, effects: list[Effect]) -> Network:
         )
     largest = max((abs(effect.size) for effect in shown), default=1)
     edges = [_edge(e, nodes[e.source], nodes[e.target], largest) for e in reversed(shown)]
-    across = int(ring + 30 + text_width(names, FONT))
+    across = max(int(ring + 30 + text_width(names, FONT)), 290)
     down = across if crowded else int(ring) + 45
     return Network([*nodes.values()], edges, len(candidates), across, down)
 
