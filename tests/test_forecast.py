@@ -39,10 +39,10 @@ def test_process_noise_reaches_the_stationary_variance():
 
 
 def test_each_source_of_noise_adds_its_variance():
-    levels = {"measurement": [[0.3]], "shared": [0.4], "subject": [[0.1]], "process": [[0.2]]}
+    levels = {"measurement": [[0.3]], "shared": [0.4], "process": [[0.2]]}
     fit, design = logistic_fit(0.0, 0.0, [0, 4], **{k: np.array(v) for k, v in levels.items()})
     forecast = simulate_forward(fit, design, draws=8000, seed=0, ceiling=1e9)
-    assert np.log(forecast.states[:, 1]).var() == pytest.approx(0.4**2 + 0.2**2 * 4, rel=0.06)
+    assert np.log(forecast.states[:, 1]).var() == pytest.approx(0.2**2 * 4, rel=0.06)
     assert np.log(forecast.observations / forecast.states).std() == pytest.approx(0.5, rel=0.03)
 
 

@@ -14,6 +14,7 @@ from glvpinn.core.study import Study, Subject, edges_within
 
 STEP = 0.1  # as a share of the community's fastest time scale
 MAX_STEPS = 5000  # over a whole series, so that no draw can hang
+POINT_FLOOR = 1e-4  # of the typical total: below it, how far a draw has died out hardly counts
 TINY = 1e-100
 
 
@@ -22,9 +23,9 @@ class Forecast:
     """Abundances in the user's units. A taxon is exactly zero while absent."""
 
     times: Floats  # (times,)
-    states: Floats  # (draws, times, taxa), with process noise and variation between subjects
+    states: Floats  # (draws, times, taxa), with process noise
     observations: Floats  # the same with measurement noise
-    point: Floats  # (times, taxa): the median of the states
+    point: Floats  # (times, taxa): the states averaged as log(x + floor)
     capped: Flags  # (draws,): which draws ran into the ceiling
 
 
@@ -48,15 +49,20 @@ def simulate_forward(
     if noise is not None:
         levels = _spread(count, len(noise.process))
         process = noise.process[levels]
-        if noise.subject is not None:
-            parameters.growth[:] += rng.normal(0, noise.subject[levels])
     if ceiling is None:
         ceiling = default_ceiling(fit.study)
     states, capped = _paths(fit.study, design, parameters, process, ceiling, rng)
     observations = states
     if noise is not None:
         observations = np.where(design.present, _measure(states, noise, levels, rng), 0.0)
-    return Forecast(design.times, states, observations, np.median(states, axis=0), capped)
+    floor = POINT_FLOOR * typical_total(fit.study)
+    point = floor * np.expm1(np.log1p(states / floor).mean(axis=0))
+    return Forecast(design.times, states, observations, point.clip(max=states.max(axis=0)), capped)
+
+
+def typical_total(study: Study) -> float:
+    totals = np.concatenate([np.nansum(s.abundances, axis=1) for s in study.subjects])
+    return float(np.median(totals[totals > 0])) if (totals > 0).any() else 1.0
 
 
 def default_ceiling(study: Study) -> float:

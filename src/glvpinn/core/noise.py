@@ -15,4 +15,3 @@ class Noise:
     floor: Floats  # (taxa,)
     process: Floats  # (draws, taxa): the SD of log x gained per square root of time
     shared: Floats | None = None  # (draws,): the SD of a log error common to a sample's taxa
-    subject: Floats | None = None  # (draws, taxa): the SD of growth rates between subjects

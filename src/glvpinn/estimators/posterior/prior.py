@@ -1,0 +1,172 @@
+"""The prior: hierarchical and heavy-tailed, except where the user knows better.
+
+Growth rates, self-limitations, cross-interactions and the effects of each perturbation form
+groups. Within a group θ ~ Student-t(ν, centre, scale), written as a normal whose variance has a
+local factor. Centres, scales and ν are all unknown. The log scales scatter around one unknown
+pace of the community, so nothing depends on the unit of time.
+
+All effects of one taxon share a further factor, its strength. Without it, measuring each taxon in
+its own typical size would make equal interactions fit any steady state, and so look too likely.
+"""
+
+from dataclasses import dataclass, replace
+
+import numpy as np
+from scipy.special import gammaln
+
+from glvpinn.core.arrays import Floats
+from glvpinn.estimators.posterior.knowledge import CROSS, FIRST_PERTURBATION, STATED, Knowledge
+
+# For growth, self-limitation, cross-interactions and then every perturbation:
+SCALE_SHARES = (0.4, 0.4, 0.2, 0.4)  # a group's likely scale, as a share of the pace
+SCALE_SPREADS = (0.75, 0.75, 1.25, 1.25)  # the SD of its log scale
+CENTRE_SPREADS = (5.0, 5.0, 1.0, 0.5)  # the SD of its centre, in scales
+PACE, PACE_SPREAD = 3.0, 1.5
+# For measurement, process and shared noise:
+LEVELS = (0.1, 0.1, 0.03)  # a likely SD
+LEVEL_SPREADS = ((2.0, 3.0, 2.0), (0.7, 0.5, 0.0))  # the SD of its log, overall and between taxa
+HELD_LEVEL_SPREAD = 0.02
+
+
+@dataclass(frozen=True)
+class Latitude:
+    """How far the hierarchy may adapt to the data."""
+
+    tails: tuple[float, ...]  # the choices of ν
+    strength_spread: float  # the SD of a taxon's log strength
+    largest_cross_scale: float
+
+
+FREE = Latitude((2.0, 4.0, 8.0, 30.0), 1.0, np.inf)
+RESTRAINED = Latitude((30.0,), 0.2, 1.0)
+
+
+@dataclass(frozen=True, eq=False)
+class Hierarchy:
+    """One value of the prior's own unknowns."""
+
+    centres: Floats  # (groups,)
+    log_scales: Floats  # (groups,)
+    weights: Floats  # (learnt parameters,): the inverse of each local factor
+    log_pace: float
+    log_strengths: Floats  # (columns,); 0 outside M
+
+
+class Prior:
+    """The prior of `theta` given a `Hierarchy`, of the hierarchy given `theta`, and of the noise.
+
+    Given `held_levels`, it is the restrained prior, which holds the process noise at those.
+    """
+
+    def __init__(self, knowledge: Knowledge, held_levels: Floats | None = None) -> None:
+        self.knowledge = knowledge
+        self.latitude = FREE if held_levels is None else RESTRAINED
+        taxa, columns = knowledge.group.shape
+        self._learnt = knowledge.group != STATED
+        self._column = np.nonzero(self._learnt)[1]
+        self._sources = np.isin(np.arange(columns), 1 + np.arange(taxa))
+        names, self._group = np.unique(knowledge.group[self._learnt], return_inverse=True)
+        self._members = (self._group == np.arange(len(names))[:, None]).astype(float)
+        self._counts = self._members.sum(axis=1)
+        kinds = names.clip(max=FIRST_PERTURBATION)
+        self._log_shares = np.log(SCALE_SHARES)[kinds]
+        self._scale_precisions = np.array(SCALE_SPREADS)[kinds] ** -2.0
+        self._centre_weights = np.array(CENTRE_SPREADS)[kinds] ** -2.0
+        self._log_caps = np.where(names == CROSS, np.log(self.latitude.largest_cross_scale), np.inf)
+        self._tails = tails = np.array(self.latitude.tails)
+        self._tail_constants = gammaln((tails + 1) / 2) - gammaln(tails / 2) - np.log(tails) / 2
+
+        kinds = np.repeat([0, 1, 2], [taxa, taxa, 1])
+        self.level_mean = np.log(LEVELS)[kinds]
+        overall, between = np.array(LEVEL_SPREADS)[:, kinds]
+        if held_levels is not None:
+            held = kinds == 1
+            self.level_mean[held] = held_levels[held]
+            overall[held], between[held] = 0.0, HELD_LEVEL_SPREAD
+        covariance = (kinds == kinds[:, None]) * overall**2 + np.diag(between**2)
+        self.level_precision = np.linalg.inv(covariance)
+
+    def first_guess(self) -> Hierarchy:
+        return Hierarchy(
+            centres=np.zeros(len(self._counts)),
+            log_scales=np.log(PACE) + self._log_shares,
+            weights=np.ones(len(self._group)),
+            log_pace=np.log(PACE),
+            log_strengths=np.zeros(len(self._sources)),
+        )
+
+    def normal(self, hierarchy: Hierarchy) -> tuple[Floats, Floats]:
+        """The mean and precision of each parameter. A range is matched by its moments."""
+        mean, precision = self.knowledge.mean.copy(), self.knowledge.precision.copy()
+        strengths = np.exp(hierarchy.log_strengths)[self._column]
+        mean[self._learnt] = hierarchy.centres[self._group] * strengths
+        scales = np.exp(hierarchy.log_scales)[self._group] * strengths
+        precision[self._learnt] = hierarchy.weights / scales**2
+        return mean, precision
+
+    def expected(self, old: Hierarchy, theta: Floats, variances: Floats) -> Hierarchy:
+        """One step of expectation–maximisation, at a middling ν and equal strengths."""
+        values, tail = theta[self._learnt], np.median(self._tails)
+        centres, _ = self._centres(old.weights, values)
+        squares = (values - centres[self._group]) ** 2 + variances[self._learnt]
+        weights = (tail + 1) / (tail + squares * np.exp(-2 * old.log_scales)[self._group])
+        spread = self._members @ (weights * squares) + self._centre_weights * centres**2
+        pull = self._counts * np.log(spread / self._counts)
+        pull += self._scale_precisions * (old.log_pace + self._log_shares)
+        log_scales = np.minimum(pull / (2 * self._counts + self._scale_precisions), self._log_caps)
+        log_pace, _ = self._pace(log_scales)
+        return replace(
+            old, centres=centres, log_scales=log_scales, weights=weights, log_pace=log_pace
+        )
+
+    def draw(self, old: Hierarchy, theta: Floats, rng: np.random.Generator) -> Hierarchy:
+        """One sweep of Gibbs sampling."""
+        log_strengths = self._draw_strengths(old, theta[self._learnt], rng)
+        values = theta[self._learnt] * np.exp(-log_strengths)[self._column]
+        squares = (values - old.centres[self._group]) ** 2
+        squares *= np.exp(-2 * old.log_scales)[self._group]
+        fits = self._members @ (np.log1p(squares[:, None] / self._tails) * -(self._tails + 1) / 2)
+        fits += self._counts[:, None] * self._tail_constants
+        tails = self._tails[_choose(fits, rng)][self._group]
+        weights = rng.standard_gamma((tails + 1) / 2) * 2 / (tails + squares)
+
+        # The scales are proposed as under a flat prior, with the centres integrated out.
+        centres, totals = self._centres(weights, values)
+        spread = self._members @ (weights * (values - centres[self._group]) ** 2)
+        spread += self._centre_weights * centres**2
+        proposed = np.log(spread / (2 * rng.standard_gamma(self._counts / 2))) / 2
+        likely = old.log_pace + self._log_shares
+        gain = ((old.log_scales - likely) ** 2 - (proposed - likely) ** 2) * self._scale_precisions
+        accepted = (-rng.standard_exponential(len(gain)) < gain / 2) & (proposed < self._log_caps)
+        log_scales = np.where(accepted, proposed, old.log_scales)
+        centres += rng.standard_normal(len(centres)) * np.exp(log_scales) / np.sqrt(totals)
+        log_pace = rng.normal(*self._pace(log_scales))
+        return Hierarchy(centres, log_scales, weights, log_pace, log_strengths)
+
+    def _draw_strengths(self, old: Hierarchy, values: Floats, rng: np.random.Generator) -> Floats:
+        """From a grid that spans four prior SDs either way."""
+        weighted = values * old.weights * np.exp(-2 * old.log_scales)[self._group]
+        square, product, count = (
+            np.bincount(self._column, terms, len(self._sources))[:, None]
+            for terms in (weighted * values, weighted * old.centres[self._group], None)
+        )
+        scores = np.arange(-40, 41) / 10
+        grid = scores * self.latitude.strength_spread
+        inverse = np.exp(-grid)
+        density = (product - square * inverse / 2) * inverse - count * grid - scores**2 / 2
+        return grid[_choose(density, rng)] * self._sources
+
+    def _centres(self, weights: Floats, values: Floats) -> tuple[Floats, Floats]:
+        totals = self._members @ weights + self._centre_weights
+        return self._members @ (weights * values) / totals, totals
+
+    def _pace(self, log_scales: Floats) -> tuple[float, float]:
+        """The mean and SD of the log pace."""
+        precision = self._scale_precisions.sum() + PACE_SPREAD**-2
+        pull = self._scale_precisions @ (log_scales - self._log_shares)
+        return float(pull + np.log(PACE) / PACE_SPREAD**2) / precision, precision**-0.5
+
+
+def _choose(log_weights: Floats, rng: np.random.Generator) -> np.ndarray:
+    """One random column for each row."""
+    return (log_weights + rng.gumbel(size=log_weights.shape)).argmax(axis=1)
