@@ -93,8 +93,8 @@ def what_if(fit: Fit, scenario: Scenario, draws: int, seed: int) -> WhatIf:
 
 
 def _alike(study: Study, first: Subject, second: Subject) -> bool:
-    inputs = (study.inputs(design, design.times[:-1]) for design in (first, second))
-    return np.array_equal(*inputs) and np.array_equal(first.abundances, second.abundances)
+    one, other = (study.inputs(design, design.times[:-1]) for design in (first, second))
+    return np.array_equal(one, other) and np.array_equal(first.abundances, second.abundances)
 
 
 def _extrapolations(fit: Fit, design: Subject) -> list[str]:
