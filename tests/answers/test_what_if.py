@@ -70,6 +70,7 @@ def test_a_change_that_falls_outside_the_forecast_is_pointed_out(logistic_fit):
 def test_bands_hold_95_percent_of_the_draws(logistic_fit):
     fit = with_draws(logistic_fit, 0, 0, norm.ppf(np.arange(0.5, 400) / 400, 1, 0.1))
     answer = fit.forecast(draws=400, until=19, points=3)
+    assert course(answer, "prey").iloc[-1] == pytest.approx(10, rel=1e-4)
     ends = [course(answer, "prey", key).iloc[-1] for key in ("lower", "upper")]
     np.testing.assert_allclose(ends, [10 - 1.96, 10 + 1.96], rtol=0.005)
 

@@ -45,11 +45,11 @@ class WhatIf:
         import pandas as pd
 
         states = self.forecast.states
-        columns = {"median": self.forecast.point}
+        columns = {"median": median(self.forecast)}
         columns["lower"], columns["upper"] = band(states)
         columns["measured_lower"], columns["measured_upper"] = band(self.forecast.observations)
         if self.as_studied is not None and self.change is not None:
-            columns["as_studied"] = self.as_studied.point
+            columns["as_studied"] = median(self.as_studied)
             columns["change"] = np.median(self.change, axis=0)
             columns["change_lower"], columns["change_upper"] = band(self.change)
         index = pd.MultiIndex.from_product(
@@ -60,6 +60,11 @@ class WhatIf:
     def __repr__(self) -> str:
         sizes = f"until={self.forecast.times[-1]:g}, draws={len(self.forecast.states)}"
         return f"WhatIf(subject={self.design.name!r}, {sizes}, blow_up_share={self.blow_up_share})"
+
+
+def median(forecast: Forecast) -> Floats:
+    """Unlike `Forecast.point`, which suits the scores, this always lies inside the band."""
+    return np.median(forecast.states, axis=0)
 
 
 def band(draws: Floats) -> Floats:

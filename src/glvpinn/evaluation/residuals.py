@@ -49,7 +49,7 @@ def equation_curve(fit: Fit, index: int) -> Trajectory:
     scenario = Scenario(subject=subject.name, until=subject.times[-1], points=41)
     design, _ = designs(fit, scenario)
     path = simulate_forward(replace(fit, draws=None, noise=None), design, draws=1, seed=0)
-    return Trajectory(path.times, path.point)
+    return Trajectory(path.times, path.states[0])
 
 
 def residuals(study: Study, index: int, curve: Trajectory, scale: Scale) -> Floats:

@@ -6,7 +6,7 @@ from pathlib import Path
 import numpy as np
 from matplotlib.axes import Axes
 
-from glvpinn.core.what_if import WhatIf, band
+from glvpinn.core.what_if import WhatIf, band, median
 from glvpinn.report import style
 from glvpinn.report.words import percent, shortened
 
@@ -40,10 +40,11 @@ def draw_forecast(answer: WhatIf, path: Path) -> None:
 
 def leading_taxa(answer: WhatIf, most: int) -> list[int]:
     """The taxa that change most, or without a change the most abundant, in the study's order."""
-    weight = answer.forecast.point.mean(axis=0)
+    middle = median(answer.forecast)
+    weight = middle.mean(axis=0)
     alive = weight > 0
     if answer.as_studied is not None:
-        weight = np.abs(answer.forecast.point - answer.as_studied.point).mean(axis=0)
+        weight = np.abs(middle - median(answer.as_studied)).mean(axis=0)
         alive |= weight > 0
     ranked = np.argsort(-weight, kind="stable")
     return sorted(ranked[alive[ranked]][:most].tolist())
@@ -57,14 +58,14 @@ def _panel(axes: Axes, answer: WhatIf, taxon: int) -> None:
             ("as studied", answer.as_studied, style.GREY, "--"),
             ("what if", *versions[0][1:]),
         ]
-    medians = np.concatenate([forecast.point[:, taxon] for _, forecast, *_ in versions])
-    medians = medians[medians > 0]
+    curves = np.array([np.median(run.states[:, :, taxon], axis=0) for _, run, *_ in versions])
+    medians = curves[curves > 0]
     logarithmic = medians.max() > 20 * medians.min()
-    for label, forecast, colour, dashes in versions:
-        absent = np.where(logarithmic & (forecast.point[:, taxon] == 0), np.nan, 1)
+    for curve, (label, forecast, colour, dashes) in zip(curves, versions, strict=True):
+        absent = np.where(logarithmic & (curve == 0), np.nan, 1)
         edges = band(forecast.states[:, :, taxon]) * absent
         axes.fill_between(times, *edges, color=colour, alpha=0.18, linewidth=0)
-        axes.plot(times, forecast.point[:, taxon] * absent, dashes, color=colour, label=label)
+        axes.plot(times, curve * absent, dashes, color=colour, label=label)
     for window in answer.design.perturbations:
         start, end = np.clip([window.start, window.end], times[0], times[-1])
         if window.dose and end > start:
