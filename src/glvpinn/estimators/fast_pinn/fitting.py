@@ -10,11 +10,10 @@ from glvpinn.core.arrays import Floats
 from glvpinn.core.errors import InputError
 from glvpinn.core.fit import Fit, Trajectory
 from glvpinn.core.noise import Noise
-from glvpinn.core.parameters import Parameters, bounds
-from glvpinn.core.seeds import stream
+from glvpinn.core.parameters import Parameters
 from glvpinn.core.study import Study
 from glvpinn.estimators.fast_pinn.network import Network
-from glvpinn.estimators.fast_pinn.prior import LearntPrior, StatedPrior
+from glvpinn.estimators.fast_pinn.prior import NormalPrior
 from glvpinn.estimators.fast_pinn.settings import FastPinnSettings
 from glvpinn.estimators.fast_pinn.training import Training
 from glvpinn.estimators.grid import refined
@@ -38,13 +37,14 @@ def fit_fast_pinn(study: Study, settings: FastPinnSettings, seed: int) -> Fit:
     kinds = [settings.noise]
     if settings.noise == "auto":
         kinds = ["additive"] if (readings < 0).any() else ["additive", "log"]
+    prior = NormalPrior(study, units, settings.ranges, seed)
     # The matrices are small, so more threads only slow them. Trial steps overflow harmlessly.
     with threadpool_limits(1), np.errstate(over="ignore", invalid="ignore"):
-        trained = [_train(scaled, units, settings, floors if k == "log" else None) for k in kinds]
+        trained = [
+            _train(scaled, prior, settings.units, floors if k == "log" else None) for k in kinds
+        ]
         best = max(trained, key=lambda state: state.log_evidence)
-        draws = best.prior.draws(
-            best.information, best.theta, settings.draws, stream(seed, "draws")
-        )
+        draws = best.prior.draws(best.information, best.theta, settings.draws)
         trajectories = _trajectories(best, scaled)
     matrices = draws.reshape(-1, *best.shape)
     additive = best.networks[0].additive
@@ -55,34 +55,32 @@ def fit_fast_pinn(study: Study, settings: FastPinnSettings, seed: int) -> Fit:
         process=np.full((len(draws), len(floors)), (best.physics * units.time) ** -0.5),
     )
     log.info("Measurement noise: %s", noise.kind)
+    warnings = {
+        "The training stopped before it had converged.": not best.converged,
+        "Without stated ranges, fast_pinn's intervals are too narrow where data are few. "
+        "Check its verdicts with the method posterior.": settings.ranges is None,
+    }
     fit = Fit(
         scaled,
-        Parameters.from_matrix(best.theta.reshape(best.shape)),
+        Parameters.from_matrix(matrices.mean(axis=0)),
         status="ok" if best.converged else "not_converged",
         sd=Parameters.from_matrix(matrices.std(axis=0)),
         draws=Parameters.from_matrix(matrices),
         noise=noise,
         trajectories=trajectories,
-        warnings=() if best.converged else ("The training stopped before it had converged.",),
+        warnings=tuple(warning for warning, applies in warnings.items() if applies),
         diagnostics={"noise": noise.kind, "physics_weight": float(best.physics)},
     )
     return units.restore(fit, study)
 
 
-def _train(
-    study: Study, units: Units, settings: FastPinnSettings, floors: Floats | None
-) -> Training:
-    taxa, perturbations = len(study.taxa), len(study.perturbations)
-    prior: StatedPrior | LearntPrior = LearntPrior(taxa, perturbations)
-    if settings.ranges is not None:
-        limits = Parameters.from_matrix(bounds(settings.ranges, taxa, perturbations))
-        prior = StatedPrior(*limits.in_units(1 / units.time, 1 / units.abundances).as_matrix())
+def _train(study: Study, prior: NormalPrior, units: int, floors: Floats | None) -> Training:
     networks = [
-        Network(study, subject, settings.units, floors)
+        Network(study, subject, units, floors)
         for subject in study.subjects
         if np.ptp(subject.times) > 0
     ]
-    return Training(networks, prior, (taxa, 1 + taxa + perturbations)).run()
+    return Training(networks, prior).run()
 
 
 def _trajectories(state: Training, study: Study) -> tuple[Trajectory, ...]:

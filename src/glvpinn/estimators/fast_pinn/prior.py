@@ -1,76 +1,72 @@
-"""Normal priors on the flattened [μ | M | ε]: from stated ranges, or with learnt scales."""
+"""The prior of `posterior`, without its bounds, on the flattened [μ | M | ε] of `fast_pinn`."""
 
 import numpy as np
 from scipy.linalg import cho_solve, cholesky, solve_triangular
 
 from glvpinn.core.arrays import Floats
-from glvpinn.core.parameters import Parameters
+from glvpinn.core.seeds import stream
+from glvpinn.core.settings import Ranges
+from glvpinn.core.study import Study
+from glvpinn.estimators.posterior.course import rescale
+from glvpinn.estimators.posterior.knowledge import STATED, gather
+from glvpinn.estimators.posterior.prior import Hierarchy, Prior
+from glvpinn.estimators.posterior.settings import PosteriorSettings
+from glvpinn.estimators.units import Units
 
-# For growth, self-limitation, cross-interactions and susceptibilities:
-LIKELY_SHARES = np.array([0.3, 0.3, 0.1, 0.3])  # the likely scale, as a share of the pace
-CENTRE_SPREADS = np.array([5.0, 5.0, 1.0, 0.5])  # the SD of the block's centre, in scales
-LIKELY_COUNT = 2  # that guess weighs as much as this many parameters
-BURN_IN = 20
-
-
-class StatedPrior:
-    def __init__(self, lower: Floats, upper: Floats) -> None:
-        self.mean = (lower + upper).ravel() / 2
-        # A range of no width pins its parameter.
-        self.precision = np.diag(12 / np.maximum(upper - lower, 1e-6).ravel() ** 2)
-
-    def learn(self, theta: Floats, covariance: Floats) -> None:
-        """There is nothing to learn."""
-
-    def draws(
-        self, information: Floats, peak: Floats, count: int, rng: np.random.Generator
-    ) -> Floats:
-        """From the Laplace approximation at `peak`."""
-        return _normal(cholesky(information + self.precision, lower=True), peak, count, rng)
+LEARNING_SWEEPS, DRAWING_SWEEPS = 100, 1000  # up to 150 parameters; fewer beyond
+PINNED = 1e12  # the precision of a parameter whose range has no width
 
 
-class LearntPrior:
-    """Each block scatters around an unknown centre, which is integrated out, by a learnt scale."""
+class NormalPrior:
+    """Normal, given a hierarchy. `learn` replaces fields, so a shallow copy is a snapshot."""
 
-    def __init__(self, taxa: int, perturbations: int) -> None:
-        blocks = Parameters(np.zeros(taxa), 2 - np.eye(taxa), np.full((taxa, perturbations), 3))
-        self.block = blocks.as_matrix().ravel().astype(int)
-        self.counts = np.bincount(self.block, minlength=4)
-        sharing = (CENTRE_SPREADS**2 / (1 + self.counts * CENTRE_SPREADS**2))[self.block]
-        self.shape = np.eye(len(self.block)) - (self.block[:, None] == self.block) * sharing
-        self.mean = np.zeros(len(self.block))
-        self.pace = 10.0  # in e-folds over the study
-        self.precision = self._precision((LIKELY_SHARES * self.pace) ** 2)
+    def __init__(self, study: Study, units: Units, ranges: Ranges | None, seed: int) -> None:
+        self._rng = stream(seed, "draws")
+        scaled = rescale(study)
+        self._prior = Prior(gather(scaled, PosteriorSettings(ranges=ranges)))
+        doses = np.ones(len(study.perturbations))
+        # What turns a row of parameters in `units` into one in the prior's own units.
+        self._factors = scaled.factors / (units.time * np.r_[1, units.abundances, doses])
+        self.shape = scaled.shape
+        self._hierarchy = self._prior.first_guess()
+        self.mean, precision = self._normal(self._hierarchy)
+        self.precision = np.diag(precision)
 
-    def learn(self, theta: Floats, covariance: Floats) -> None:
-        """One step of expectation–maximisation."""
-        self.pace = max(float(np.sqrt(np.mean(theta[self.block < 2] ** 2))), 1.0)
-        spread = self._spread(theta * (self.shape @ theta) + (self.shape * covariance).sum(axis=1))
-        self.precision = self._precision(spread / (self.counts + LIKELY_COUNT))
+    def learn(self, information: Floats, peak: Floats) -> None:
+        """Match the moments of the prior, averaged over the hierarchies that the data allow.
 
-    def draws(
-        self, information: Floats, peak: Floats, count: int, rng: np.random.Generator
-    ) -> Floats:
-        """Laplace approximations, mixed over the scales: plugging those in would undercover."""
-        pull = (information + self.precision) @ peak
-        sweeps = int(np.clip(2e9 / len(peak) ** 3, 10, 200))
-        theta, draws = peak, []
-        for _ in range(BURN_IN + sweeps):
-            spread = self._spread(theta * (self.shape @ theta))
-            precision = self._precision(spread / rng.chisquare(self.counts + LIKELY_COUNT))
-            root = cholesky(information + precision, lower=True)
-            draws.append(_normal(root, cho_solve((root, True), pull), -(-count // sweeps), rng))
-            theta = draws[-1][0]
-        return np.concatenate(draws[BURN_IN:])[:count]
+        The single most probable hierarchy would not do: its scales collapse toward zero.
+        """
+        if (self._prior.knowledge.group == STATED).all():
+            return
+        hierarchies, _ = self._sweep(information, peak, LEARNING_SWEEPS, 1)
+        means, precisions = map(np.array, zip(*map(self._normal, hierarchies), strict=True))
+        self.mean = means.mean(axis=0)
+        self.precision = np.diag(1 / (np.median(1 / precisions, axis=0) + means.var(axis=0)))
+        self._hierarchy = hierarchies[-1]
 
-    def _spread(self, squares: Floats) -> Floats:
-        likely = LIKELY_COUNT * (LIKELY_SHARES * self.pace) ** 2
-        return np.bincount(self.block, squares, minlength=4) + likely
+    def draws(self, information: Floats, peak: Floats, count: int) -> Floats:
+        """Laplace approximations, mixed over the hierarchy: plugging one in would undercover."""
+        return self._sweep(information, peak, DRAWING_SWEEPS, count)[1]
 
-    def _precision(self, variances: Floats) -> Floats:
-        return self.shape / variances[self.block]
+    def _sweep(
+        self, information: Floats, peak: Floats, sweeps: int, count: int
+    ) -> tuple[list[Hierarchy], Floats]:
+        """Gibbs sampling under the likelihood as linearised at `peak`."""
+        pull = information @ peak + self.precision @ (peak - self.mean)
+        sweeps = max(int(sweeps * min((150 / len(peak)) ** 3, 1)), sweeps // 20)
+        hierarchies, draws = [self._hierarchy], []
+        for _ in range(sweeps + sweeps // 5):
+            mean, precision = self._normal(hierarchies[-1])
+            root = cholesky(information + np.diag(precision), lower=True)
+            centre = cho_solve((root, True), pull + precision * mean)
+            white = self._rng.standard_normal((len(peak), -(-count // sweeps)))
+            draws.append(centre + solve_triangular(root, white, lower=True, trans="T").T)
+            theta = draws[-1][0].reshape(self.shape) * self._factors
+            hierarchies.append(self._prior.draw(hierarchies[-1], theta, self._rng))
+        return hierarchies[-sweeps:], np.concatenate(draws)[-count:]
 
-
-def _normal(root: Floats, mean: Floats, count: int, rng: np.random.Generator) -> Floats:
-    white = rng.standard_normal((len(mean), count))
-    return mean + solve_triangular(root, white, lower=True, trans="T").T
+    def _normal(self, hierarchy: Hierarchy) -> tuple[Floats, Floats]:
+        mean, precision = self._prior.normal(hierarchy)
+        precision = np.where(self._prior.knowledge.free, precision * self._factors**2, PINNED)
+        return (mean / self._factors).ravel(), precision.ravel()

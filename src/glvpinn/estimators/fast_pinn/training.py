@@ -6,7 +6,7 @@ import numpy as np
 
 from glvpinn.core.arrays import Floats
 from glvpinn.estimators.fast_pinn.network import Network
-from glvpinn.estimators.fast_pinn.prior import LearntPrior, StatedPrior
+from glvpinn.estimators.fast_pinn.prior import NormalPrior
 
 # A weight is the inverse of the variance that log x may gain over the study beyond the gLV law.
 PHYSICS_WEIGHTS = 10.0 ** np.arange(-1, 8)
@@ -19,13 +19,11 @@ SMALLEST_NOISE = 1e-4
 class Training:
     """The state of a fit. Steps replace its arrays, so a shallow copy is a snapshot."""
 
-    def __init__(
-        self, networks: list[Network], prior: StatedPrior | LearntPrior, shape: tuple[int, int]
-    ) -> None:
-        self.networks, self.prior, self.shape = networks, prior, shape
+    def __init__(self, networks: list[Network], prior: NormalPrior) -> None:
+        self.networks, self.prior, self.shape = networks, prior, prior.shape
         self.weights = [network.start for network in networks]
         self.theta = prior.mean
-        self.sds = np.full(shape[0], 0.1)
+        self.sds = np.full(self.shape[0], 0.1)
         self.physics = PHYSICS_WEIGHTS[0]
         self.converged = False
         self.log_evidence = -np.inf
@@ -38,13 +36,16 @@ class Training:
             state.physics, state.prior = physics, copy(best.prior)
             try:
                 state._descend()
-                state._learn_noise_and_prior()
+                state._learn_noise()
+                state._descend()
+                # Compared under one prior, since learning it is random.
+                if state.log_evidence < best.log_evidence:
+                    break
+                state.prior.learn(state.information, state.theta)
                 state._descend()
             except np.linalg.LinAlgError:
                 if best is self:
                     raise
-                break
-            if state.log_evidence < best.log_evidence:
                 break
             best = state
         return best
@@ -101,7 +102,7 @@ class Training:
     def covariance(self) -> Floats:
         return np.linalg.inv(self.information + self.prior.precision)
 
-    def _learn_noise_and_prior(self) -> None:
+    def _learn_noise(self) -> None:
         covariance = self.covariance
         squares, freedom = np.zeros((2, self.shape[0]))
         for network, weights, system in zip(self.networks, self.weights, self.systems, strict=True):
@@ -113,4 +114,3 @@ class Training:
         # The typical taxon's level counts as two more readings, which steadies short series.
         typical = np.median(squares / freedom)
         self.sds = np.maximum(np.sqrt((squares + 2 * typical) / (freedom + 2)), SMALLEST_NOISE)
-        self.prior.learn(self.theta, covariance)
