@@ -42,7 +42,7 @@ def fit_posterior(study: Study, settings: PosteriorSettings, seed: int) -> Fit:
             "Keep the most abundant with --top."
         )
     # The matrices are small, so more threads only slow them. Wild proposals overflow harmlessly.
-    with threadpool_limits(1), np.errstate(over="ignore", invalid="ignore"):
+    with threadpool_limits(1), np.errstate(all="ignore"):
         return _fit(rescale(study), settings, seed)
 
 
@@ -150,10 +150,11 @@ def _noise(likelihood: Likelihood, levels: Floats) -> Noise:
     scaled, taxa = likelihood.scaled, likelihood.taxa
     sds = np.sqrt(likelihood.variances(levels))
     additive = likelihood.kind == "additive"
+    censored = not additive and scaled.floor > 0
     return Noise(
         likelihood.kind,
         measurement=sds[:, :taxa] * (scaled.abundance_units if additive else 1),
-        floor=scaled.abundance_units * (0 if additive else scaled.floor),
+        floor=scaled.abundance_units * (scaled.limits.clip(scaled.floor) if censored else 0),
         process=sds[:, taxa:-1] / np.sqrt(scaled.time_unit),
         shared=sds[:, -1],
     )

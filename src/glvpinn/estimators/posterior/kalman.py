@@ -7,7 +7,7 @@ makes a step cost taxa² rather than taxa³, and loses little where either kind 
 These are plain loops because Numba compiles them several times faster than array expressions.
 """
 
-from math import ceil, copysign, expm1, inf, log, sqrt
+from math import copysign, expm1, inf, log, sqrt
 from typing import NamedTuple
 
 import numpy as np
@@ -59,11 +59,12 @@ def run_filter(
     additive, span, first, _, seen, reading, floor, entry = course
     steps, length, stages, rates, grown, nodes, pooled = tape
     n = len(matrix)
-    x, variance, change, strongest = np.empty(n), np.empty(n), np.empty(n), np.empty(n)
+    x, variance, change, influence = np.empty(n), np.empty(n), np.empty(n), np.empty(n)
     for j in range(n):
-        strongest[j] = 0.0
+        influence[j] = 0.0
         for i in range(n):
-            strongest[j] = max(strongest[j], abs(matrix[i, j]))
+            influence[j] += matrix[i, j] * matrix[i, j]
+        influence[j] = sqrt(influence[j])
     total, step = 0.0, 0
     for k in range(len(span)):
         if first[k]:
@@ -79,7 +80,7 @@ def run_filter(
             for s in range(4):
                 for i in range(n):
                     rate = intercepts[k, i]
-                    for j in range(n):
+                    for j in range(n if stages[step, 0, i] > 0 else 0):
                         rate += matrix[i, j] * stages[step, s, j]
                     rates[step, s, i] = rate
                 if s == 0:
@@ -87,11 +88,12 @@ def run_filter(
                     for i in range(n):
                         if x[i] > 0:
                             rate = rates[step, 0, i]
-                            feedback = max(abs(rate - intercepts[k, i]), strongest[i] * x[i])
+                            feedback = max(abs(rate - intercepts[k, i]), influence[i] * x[i])
                             rate = max(rate, -1.5 * rate)
                             bend = rate * max(rate, feedback) / (reach * reach)
                             speed = max(speed, max(bend, feedback * feedback / STABLE_REACH**2))
-                    h = left / ceil(min(left * sqrt(speed), 1e9))
+                    # Equal steps would make the result jump wherever their number changes.
+                    h = min(left, 1 / sqrt(speed))
                 for i in range(n):
                     change[i] = h * stages[step, s, i] * rates[step, s, i]
                     x[i] += STAGE_WEIGHTS[s] * change[i]
@@ -106,8 +108,8 @@ def run_filter(
                 if 0 < x[i] < SMALLEST:
                     x[i] = SMALLEST
                 decay = max(-2 * h * matrix[i, i] * stages[step, 1, i], 0.0)
-                variance[i] += noise[n + i] * h * (1 + decay / 2)
-                variance[i] /= 1 + decay + decay * decay / 2
+                gained = 1 + decay * (1 / 2 + decay / 6)  # (exp(decay) - 1) / decay
+                variance[i] = (variance[i] + noise[n + i] * h * gained) / (1 + decay * gained)
                 grown[step, i] = variance[i]
             length[step] = h
             left -= h
@@ -163,6 +165,7 @@ def run_adjoint(
 ) -> None:
     """`run_filter` in reverse. `d_a` is the derivative of its result by `a`.
 
+    Step lengths count as fixed, which errs by no more than the solver does.
     The caller zeroes the outputs, and adds what reaches M and the rest through the rates.
     """
     additive, span, first, _, seen, _, _, entry = course
@@ -226,11 +229,13 @@ def run_adjoint(
             h = length[step]
             for i in range(n):
                 decay = max(-2 * h * transposed[i, i] * stages[step, 1, i], 0.0)
-                d_variance[i] /= 1 + decay + decay * decay / 2
-                d_noise[n + i] += d_variance[i] * h * (1 + decay / 2)
+                gained = 1 + decay * (1 / 2 + decay / 6)
+                d_variance[i] /= 1 + decay * gained
+                d_noise[n + i] += d_variance[i] * h * gained
                 d_product = 0.0
                 if transposed[i, i] <= 0:
-                    d_decay = noise[n + i] * h / 2 - grown[step, i] * (1 + decay)
+                    d_decay = noise[n + i] * h * (1 / 2 + decay / 3)
+                    d_decay -= grown[step, i] * (1 + decay + decay * decay / 2)
                     d_product = -2 * h * d_variance[i] * d_decay
                 d_theta[i, 1 + i] += d_product * stages[step, 1, i]
                 d_middle[i] = d_product * transposed[i, i]
@@ -243,7 +248,7 @@ def run_adjoint(
                     d_stage[i] = d_flow * rates[step, s, i] + (d_middle[i] if s == 1 else 0.0)
                 for j in range(n):
                     through = d_stage[j]
-                    for i in range(n):
+                    for i in range(n if stages[step, 0, j] > 0 else 0):
                         through += transposed[j, i] * d_rates[step, s, i]
                     d_stage[j] = through
                     d_x[j] += through

@@ -7,7 +7,7 @@ share, such as that of its total load.
 
 import numpy as np
 
-from glvpinn.core.arrays import Floats
+from glvpinn.core.arrays import Flags, Floats
 from glvpinn.estimators.posterior.course import NoiseKind, Scaled
 from glvpinn.estimators.posterior.kalman import ERROR, SLOPE, WEIGHT, Tape, run_adjoint, run_filter
 from glvpinn.estimators.posterior.sensitivity import fill_jacobian
@@ -44,6 +44,8 @@ class Likelihood:
         self._inverse_most = np.zeros(2 * self.taxa + 1)
         self._inverse_most[self.taxa : -1] = scaled.gap / MOST_PROCESS_NOISE**2
         self._inverse_most[-1] = 1 / MOST_SHARED_NOISE**2
+        # Beyond these, a level is so near its limit that it has no slope to come back by.
+        self.highest_levels = 1.5 - np.log(self._inverse_most.clip(1e-9)) / 2
         self.reach = 1.0
 
     def variances(self, levels: Floats) -> Floats:
@@ -114,6 +116,15 @@ class Likelihood:
         ) @ vectors.transpose(0, 2, 1)
         curvature[-1, -1] = abs(slopes[2, -1])
         return curvature
+
+    def value_of(self, chosen: Flags, theta: Floats, levels: Floats) -> float:
+        """`value` for the `chosen` (nodes, taxa) alone, each predicted from all before it."""
+        self.value(theta, levels)
+        error, slope, weight = (self.tape.nodes[:, f] * chosen for f in (ERROR, SLOPE, WEIGHT))
+        shared = self.variances(levels)[-1]
+        inflation = 1 + shared * (slope**2 * weight).sum(axis=1)
+        pooled = np.log(inflation) - shared * (slope * weight * error).sum(axis=1) ** 2 / inflation
+        return float(np.sum(weight * error**2) - np.log(weight[chosen]).sum() + pooled.sum()) / 2
 
     def surprises(self, theta: Floats, levels: Floats) -> tuple[Floats, Floats]:
         """(nodes, taxa): the error of each prediction, and its variance."""

@@ -11,11 +11,14 @@ import numpy as np
 
 from glvpinn.core.arrays import Floats
 from glvpinn.estimators.posterior.gaussian import Gaussian
+from glvpinn.estimators.posterior.knowledge import Knowledge
 from glvpinn.estimators.posterior.likelihood import Likelihood
 from glvpinn.estimators.posterior.prior import Hierarchy, Prior
 
 TOLERANCE = 0.005  # of the gain in log density in one round, for each parameter
+SPRING_CHANGES = 15
 MAX_LEVEL_CHANGE = 0.7
+LEVEL_STEPS, SETTLED = 8, 0.02  # a round's noise steps end at this gain for each reading
 
 
 @dataclass(frozen=True, eq=False)
@@ -30,12 +33,11 @@ class Point:
 def starting_point(likelihood: Likelihood, prior: Prior) -> Point:
     knowledge, taxa = prior.knowledge, likelihood.taxa
     levels = np.log(np.repeat([0.2, 1.0, 0.02], [taxa, taxa, 1]))
-    hierarchy = prior.first_guess()
-    for guess in (knowledge.mean, np.zeros(knowledge.mean.shape)):
-        theta = guess.clip(knowledge.lower, knowledge.upper)
-        if likelihood.value(theta, levels) < np.inf:
-            return Point(theta, levels, hierarchy)
-    raise ArithmeticError("the community blows up under the stated ranges or priors")
+    guesses = [(share * knowledge.mean).clip(knowledge.lower, knowledge.upper) for share in (0, 1)]
+    theta = min(guesses, key=lambda guess: likelihood.value(guess, levels))
+    if likelihood.value(theta, levels) == np.inf:
+        raise ArithmeticError("the community blows up under the stated ranges or priors")
+    return Point(theta, levels, prior.first_guess())
 
 
 def climb(
@@ -47,14 +49,20 @@ def climb(
     """
     theta, levels, hierarchy = point.theta, point.levels, point.hierarchy
     for done in range(rounds):
+        # Noise goes first: were it overstated, `theta` would turn stiff just to damp it.
+        gain = 0.0
+        for _ in range(LEVEL_STEPS):
+            levels, noise_gain = _step_levels(likelihood, prior, theta, levels)
+            gain += noise_gain
+            if noise_gain < SETTLED * likelihood.course.seen.sum():
+                break
         information = likelihood.information(theta, levels, joint)
-        theta, variances, gain = _step_theta(
+        theta, variances, theta_gain = _step_theta(
             likelihood, prior, theta, levels, hierarchy, information
         )
-        levels, noise_gain = _step_levels(likelihood, prior, theta, levels)
         hierarchy = prior.expected(hierarchy, theta, variances)
         likelihood.match_accuracy(theta, levels)
-        if done > 2 and gain + noise_gain < TOLERANCE * (theta.size + levels.size):
+        if done > 2 and gain + theta_gain < TOLERANCE * (theta.size + levels.size):
             return Point(theta, levels, hierarchy), True
     return Point(theta, levels, hierarchy), False
 
@@ -76,27 +84,37 @@ def _step_theta(
     value, slope, _ = likelihood.gradient(theta, levels)
     value += penalty(theta)
     slope += precision * (theta - mean)
-    gaussian = Gaussian(information, precision, knowledge.free)
-    variances = gaussian.variances
+    variances = Gaussian(information, precision, knowledge.free).variances
     for damping in (0, 1, 10, 100, 1e4, 1e6):
-        # Parameters that would cross a bound are held on it by a stiff spring.
-        springs, rest = np.zeros(theta.shape), np.zeros(theta.shape)
-        for attempt in range(5):
-            if damping or attempt:
-                gaussian = Gaussian(
-                    information, precision * (1 + damping) + springs, knowledge.free
-                )
-            proposed = theta + gaussian.solve(springs * rest - slope)
-            allowed = proposed.clip(knowledge.lower, knowledge.upper)
-            if not (crossing := (allowed != proposed) & (springs == 0)).any():
-                break
-            springs[crossing] = 1e6 / variances[crossing]
-            rest[crossing] = (allowed - theta)[crossing]
+        allowed = _newton_target(theta, slope, information, precision * (1 + damping), knowledge)
         for share in (1.0, 0.5, 0.25):
             trial = (theta + share * (allowed - theta)).clip(knowledge.lower, knowledge.upper)
             if (gain := value - likelihood.value(trial, levels) - penalty(trial)) > 0:
                 return trial, variances, gain
     return theta, variances, 0.0
+
+
+def _newton_target(
+    theta: Floats, slope: Floats, information: Floats, precision: Floats, knowledge: Knowledge
+) -> Floats:
+    """The lowest point of the quadratic model within the bounds.
+
+    A stiff spring holds each parameter that presses on a bound, until that set stops changing.
+    """
+    stiffness = 1e4 * (np.diagonal(information, axis1=1, axis2=2).reshape(theta.shape) + precision)
+    allowed = theta
+    pressing = ((theta == knowledge.lower) & (slope > 0)) | (
+        (theta == knowledge.upper) & (slope < 0)
+    )
+    for _ in range(SPRING_CHANGES):
+        springs = stiffness * pressing
+        gaussian = Gaussian(information, precision + springs, knowledge.free)
+        proposed = theta + gaussian.solve(springs * (allowed - theta) - slope)
+        allowed = proposed.clip(knowledge.lower, knowledge.upper)
+        pressing, before = allowed != proposed, pressing
+        if np.array_equal(pressing & knowledge.free, before & knowledge.free):
+            break
+    return allowed
 
 
 def _step_levels(
@@ -115,7 +133,7 @@ def _step_levels(
     curvature = likelihood.noise_information(theta, levels) + precision + damping
     step = -np.linalg.solve(curvature, slope)
     for share in (1.0, 0.3, 0.1):
-        trial = levels + share * step
+        trial = np.minimum(levels + share * step, likelihood.highest_levels)
         if (gain := value - likelihood.value(theta, trial) - penalty(trial)) > 0:
             return trial, gain
     return levels, 0.0

@@ -20,7 +20,7 @@ from glvpinn.estimators.posterior.knowledge import CROSS, FIRST_PERTURBATION, ST
 # For growth, self-limitation, cross-interactions and then every perturbation:
 SCALE_SHARES = (0.4, 0.4, 0.2, 0.4)  # a group's likely scale, as a share of the pace
 SCALE_SPREADS = (0.75, 0.75, 1.25, 1.25)  # the SD of its log scale
-CENTRE_SPREADS = (5.0, 5.0, 1.0, 0.5)  # the SD of its centre, in scales
+CENTRE_SPREADS = (3.0, 3.0, 0.3, 0.3)  # the SD of its centre, in scales
 PACE, PACE_SPREAD = 3.0, 1.5
 # For measurement, process and shared noise:
 LEVELS = (0.1, 0.1, 0.03)  # a likely SD
@@ -37,7 +37,7 @@ class Latitude:
     largest_cross_scale: float
 
 
-FREE = Latitude((2.0, 4.0, 8.0, 30.0), 1.0, np.inf)
+FREE = Latitude((2.0, 5.0, 15.0, 50.0), 1.0, np.inf)
 RESTRAINED = Latitude((30.0,), 0.2, 1.0)
 
 

@@ -38,10 +38,9 @@ def choose_noise(scaled: Scaled, prior: Prior, kinds: list[NoiseKind]) -> Candid
     compared = _plain_readings(scaled) & ~np.any([c.faulty for c in candidates], axis=0)
 
     def misfit(candidate: Candidate) -> float:
-        point = candidate.point
-        error, variance = candidate.likelihood.surprises(point.theta, point.levels)
-        stretch = logs.reading if candidate.likelihood.kind == "log" else 0
-        return float(((error**2 / variance + np.log(variance)) / 2 + stretch)[compared].sum())
+        likelihood, point = candidate.likelihood, candidate.point
+        stretch = logs.reading[compared].sum() if likelihood.kind == "log" else 0
+        return likelihood.value_of(compared, point.theta, point.levels) + stretch
 
     return min(candidates, key=misfit)
 

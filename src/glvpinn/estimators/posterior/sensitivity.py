@@ -29,8 +29,17 @@ def fill_jacobian(
             for j in range(n):
                 ends = stages[step, 0, j] + stages[step, 3, j]
                 x[j] = ends / 6 + (stages[step, 1, j] + stages[step, 2, j]) / 3
-            for half in range(2):
-                h = length[step] * (half + 1) / 2
+            # The midpoint rule is stable on shorter steps than the filter's rule is.
+            fastest = 0.0
+            for i in range(low, low + size):
+                feedback = 0.0
+                for j in range(low, low + size):
+                    feedback += abs(theta[i, 1 + j] * x[j])
+                fastest = max(fastest, feedback if x[i] > 0 else 0.0)
+            pieces = 1 + int(length[step] * fastest / 2)
+            for stage in range(2 * pieces):
+                half = stage % 2
+                h = length[step] / pieces * (half + 1) / 2
                 for i in range(size):
                     if x[low + i] == 0:
                         continue

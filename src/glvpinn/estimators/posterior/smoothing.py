@@ -82,7 +82,7 @@ def _filtered(likelihood: Likelihood, theta: Floats, levels: Floats) -> Floats |
     steps = tape.steps[-1]
     own = np.diagonal(theta[:, 1:]).clip(max=0)
     decay = -2 * own * tape.length[:steps, None] * tape.stages[:steps, 1]
-    lost = np.cumsum(np.log1p(decay + decay**2 / 2), axis=0)
+    lost = np.cumsum(decay, axis=0)
     lost = np.vstack([np.zeros(len(own)), lost])[tape.steps]
     carried = np.exp(-np.diff(lost, axis=0) / 2) * (course.entry == 0) * ~course.first[:, None]
     fields = tape.nodes[:, : WEIGHT + 1].transpose(1, 0, 2).copy()
