@@ -57,3 +57,10 @@ def test_a_spread_without_draws_is_not_an_interval():
     assert set(table.verdict) == {"not_assessed"}
     assert table[["lower", "upper", "p_positive"]].isna().all(axis=None)
     assert table.sd[4] == 0.5
+
+
+def test_a_sign_that_only_the_prior_gives_is_no_finding():
+    fit = normal_fit()
+    folded = replace(fit.draws, interactions=-np.abs(fit.draws.interactions))
+    verdicts = parameter_table(replace(fit, draws=folded)).verdict[2:6].tolist()
+    assert verdicts == ["negative", "negligible", "undetermined", "negative"]

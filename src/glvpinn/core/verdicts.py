@@ -13,6 +13,7 @@ if TYPE_CHECKING:
     import pandas as pd
 
 NEGLIGIBLE_SHARE = 0.1
+PRESSING_SHARE = 0.05  # of an interval's width
 
 
 def parameter_table(fit: Fit) -> "pd.DataFrame":
@@ -34,8 +35,10 @@ def parameter_table(fit: Fit) -> "pd.DataFrame":
         lower, upper = np.quantile(draws, [0.025, 0.975], axis=0)
         p_positive = (draws > 0).mean(axis=0)
         small = np.maximum(-lower, upper) <= negligible_limits(fit)
+        # A prior can forbid one sign. An interval that then presses on zero counts as holding it.
+        margin = np.isin(p_positive, (0, 1)) * PRESSING_SHARE * (upper - lower)
         verdict = np.select(
-            [~study.informed & (lower < upper), lower > 0, upper < 0, small],
+            [~study.informed & (lower < upper), lower > margin, upper < -margin, small],
             ["undetermined", "positive", "negative", "negligible"],
             "undetermined",
         )
