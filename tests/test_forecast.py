@@ -74,3 +74,9 @@ def test_a_missing_start_is_named():
     fit, design = logistic_fit(1.0, -1.0, [0, 1])
     with pytest.raises(InputError, match="give 'x' an abundance"):
         simulate_forward(fit, replace(design, abundances=np.full((2, 1), np.nan)), draws=1, seed=0)
+
+
+def test_a_measured_start_carries_its_error_forward():
+    fit, design = logistic_fit(0.0, 0.0, [0, 1], measurement=np.array([[0.3]]))
+    forecast = simulate_forward(fit, design, draws=4000, seed=0, measured_start=True)
+    assert np.log(forecast.states[:, 1]).std() == pytest.approx(0.3, rel=0.05)

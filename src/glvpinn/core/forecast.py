@@ -15,6 +15,7 @@ from glvpinn.core.study import Study, Subject, edges_within
 STEP = 0.1  # as a share of the community's fastest time scale
 MAX_STEPS = 5000  # over a whole series, so that no draw can hang
 POINT_FLOOR = 1e-4  # of the typical total: below it, how far a draw has died out hardly counts
+START_RANGE = 5.0  # a reading's error must not wipe out a taxon that was put in
 TINY = 1e-100
 
 
@@ -30,12 +31,19 @@ class Forecast:
 
 
 def simulate_forward(
-    fit: Fit, design: Subject, *, draws: int, seed: int, ceiling: float | None = None
+    fit: Fit,
+    design: Subject,
+    *,
+    draws: int,
+    seed: int,
+    ceiling: float | None = None,
+    measured_start: bool = False,
 ) -> Forecast:
     """Forecast at the design's times, from each taxon's abundance at its first sample present.
 
     No abundance passes `ceiling`, by default ten times the largest total that the fit has seen.
-    A fit with neither draws nor noise gives a single draw.
+    With `measured_start`, those abundances are readings, and each draw starts a reading's error
+    away from them. A fit with neither draws nor noise gives a single draw.
     """
     if not fit.usable:
         raise InputError(f"This fit has no estimates to forecast from: its status is {fit.status}.")
@@ -51,7 +59,11 @@ def simulate_forward(
         process = noise.process[levels]
     if ceiling is None:
         ceiling = default_ceiling(fit.study)
-    states, capped = _paths(fit.study, design, parameters, process, ceiling, rng)
+    starts = np.tile(_starts(fit.study, design), (count, 1))
+    if noise is not None and measured_start:
+        moved = _measure(starts[:, None], noise, levels, rng)[:, 0]
+        starts = np.where(starts > 0, moved.clip(starts / START_RANGE, starts * START_RANGE), 0)
+    states, capped = _paths(fit.study, design, starts, parameters, process, ceiling, rng)
     observations = states
     if noise is not None:
         observations = np.where(design.present, _measure(states, noise, levels, rng), 0.0)
@@ -74,23 +86,32 @@ def _spread(count: int, available: int) -> np.ndarray:
     return np.arange(count) * available // count
 
 
+def _entering(design: Subject) -> Flags:
+    return design.present & (design.present.cumsum(axis=0) == 1)
+
+
+def _starts(study: Study, design: Subject) -> Floats:
+    starts = np.where(_entering(design), design.abundances, 0).sum(axis=0)
+    if np.isnan(starts).any():
+        taxon = study.taxa[int(np.isnan(starts).argmax())]
+        raise InputError(f"Subject '{design.name}': give '{taxon}' an abundance to start from.")
+    return starts.clip(0)
+
+
 def _paths(
     study: Study,
     design: Subject,
+    starts: Floats,
     parameters: Parameters,
     process: Floats,
     ceiling: float,
     rng: np.random.Generator,
 ) -> tuple[Floats, Flags]:
-    times, present = design.times, design.present
-    entering = present & (present.cumsum(axis=0) == 1)
-    if (gaps := np.isnan(design.abundances) & entering).any():
-        taxon = study.taxa[int(np.argmax(gaps.any(axis=0)))]
-        raise InputError(f"Subject '{design.name}': give '{taxon}' an abundance to start from.")
+    times, entering = design.times, _entering(design)
     edges = edges_within(design.perturbations, times[0], times[-1])
     shortest = (times[-1] - times[0]) / MAX_STEPS
     x = np.zeros(process.shape)
-    states = np.empty((len(x), *present.shape))
+    states = np.empty((len(x), *entering.shape))
     capped = np.zeros(len(x), dtype=bool)
     now = times[0]
     for sample, time in enumerate(times):
@@ -109,7 +130,7 @@ def _paths(
                 x[moving] = _times_exp(moved, kicks[1]).clip(max=ceiling)
                 left[moving] -= step
             now = end
-        x[:, entering[sample]] = design.abundances[sample, entering[sample]].clip(0)
+        x[:, entering[sample]] = starts[:, entering[sample]]
         states[:, sample] = x
     return states, capped
 

@@ -55,7 +55,8 @@ class Chain:
         """Tune the step, and average the curvature over the places visited."""
         dynamics, likelihood = self.dynamics, self.dynamics.likelihood
         curvatures: list[Floats] = []
-        visited, steps = [self.position], []
+        steps: list[float] = []
+        visited = [self.position]
         for window in range(WARM_UP_WINDOWS):
             if window < TUNING_WINDOWS:
                 theta, levels = dynamics.split(self.position)

@@ -57,8 +57,9 @@ def is_approximate(candidate: Candidate) -> bool:
 
 
 def restrain(free: Candidate) -> Candidate | None:
-    """The restrained prior, unless the free one forecasts held-out subjects clearly better.
+    """The restrained prior, unless the free one forecasts held-out subjects better.
 
+    It must do so for all of them, or clearly for most.
     A model that is only approximate can explain away process noise by strong, finely balanced
     interactions, which fail on the next subject. The restrained prior keeps the process noise
     that a model without interactions needs, and bounds the scale of the interactions.
@@ -74,7 +75,8 @@ def restrain(free: Candidate) -> Candidate | None:
         group=np.where(cross, STATED, knowledge.group),
     )
     prior = Prior(knowledge, _rough_fit(likelihood, Prior(independent)).levels)
-    if _held_out_error(likelihood, free.prior) < CLEAR_GAIN * _held_out_error(likelihood, prior):
+    loose, tight = (_held_out_errors(likelihood, rival) for rival in (free.prior, prior))
+    if (loose < tight).all() or np.mean(loose < CLEAR_GAIN * tight) > 0.5:
         return None
     return replace(free, prior=prior, point=_rough_fit(likelihood, prior))
 
@@ -106,8 +108,8 @@ def _plain_readings(scaled: Scaled) -> Flags:
     return course.seen & (course.reading >= scaled.limits) & (course.entry == 0)
 
 
-def _held_out_error(likelihood: Likelihood, prior: Prior) -> float:
-    """The mean RMSE of forecasts from first samples alone, by cross-validation over subjects."""
+def _held_out_errors(likelihood: Likelihood, prior: Prior) -> Floats:
+    """The RMSE of each subject's forecast from its first sample, by cross-validation."""
     scaled, kind = likelihood.scaled, likelihood.kind
     subjects, errors = scaled.study.subjects, []
     for fold in range(FOLDS):
@@ -117,7 +119,7 @@ def _held_out_error(likelihood: Likelihood, prior: Prior) -> float:
             _forecast_error(Likelihood(scaled.only([subject]), kind), point.theta)
             for subject in subjects[fold::FOLDS]
         ]
-    return float(np.mean(errors))
+    return np.array(errors)
 
 
 def _forecast_error(likelihood: Likelihood, theta: Floats) -> float:
