@@ -86,7 +86,7 @@ class Training:
         return cost
 
     def _log_normalisers(self) -> float:
-        """What the Laplace approximation of the evidence adds to the log probability at the peak."""
+        """What the Laplace approximation of the evidence adds to the peak's log probability."""
         total = np.linalg.slogdet(self.prior.precision)[1] / 2
         total -= np.linalg.slogdet(self.information + self.prior.precision)[1] / 2
         for network, system in zip(self.networks, self.systems, strict=True):
