@@ -56,7 +56,8 @@ def main(names):
         if name == "deepxde":
             script = Path(__file__).with_name("deepxde_reference.py")
             command = [sys.executable, script, "paper", str(TIMED_STEPS)]
-            subprocess.run(command, env=os.environ | threads, check=True)
+            step = subprocess.check_output(command, env=os.environ | threads).split()[-1]
+            print(f"deepxde: {PAPER_STEPS * float(step):.0f} core-seconds a fit")
             continue
         with tempfile.TemporaryDirectory() as empty:
             cold = os.environ | threads | {"NUMBA_CACHE_DIR": empty}

@@ -18,8 +18,8 @@ from glvpinn.core.arrays import Floats
 from glvpinn.estimators.posterior.knowledge import CROSS, FIRST_PERTURBATION, STATED, Knowledge
 
 # For growth, self-limitation, cross-interactions and then every perturbation:
-SCALE_SHARES = (0.4, 0.4, 0.2, 0.4)  # a group's likely scale, as a share of the pace
-SCALE_SPREADS = (0.75, 0.75, 1.25, 1.25)  # the SD of its log scale
+SCALE_SHARES = (0.4, 0.5, 0.4, 0.4)  # a group's likely scale, as a share of the pace
+SCALE_SPREADS = (0.75, 0.75, 1.0, 1.25)  # the SD of its log scale
 CENTRE_SPREADS = (3.0, 3.0, 0.3, 0.3)  # the SD of its centre, in scales
 PACE, PACE_SPREAD = 3.0, 1.5
 # For measurement, process and shared noise:
