@@ -57,7 +57,10 @@ ude:
       <<: *headline
       weights:
         penalty: [0, 1.0e-9, 1.0e-8, 1.0e-7, 1.0e-6, 1.0e-5, 1.0e-4, 1.0e-3, 0.01, 0.1, 1]
-    durations: {<<: *headline, interval: [5, 10], duration: &durations [20, 30, 40, 50, 60, 70, 80, 90, 100]}
+    durations:
+      <<: *headline
+      interval: [5, 10]
+      duration: &durations [20, 30, 40, 50, 60, 70, 80, 90, 100]
     sparse: {<<: *headline, interval: [20], duration: [40, 60, 80, 100]}
     grid: {<<: *weights, interval: [5, 10], duration: *durations}
     sparse_grid: {<<: *weights, interval: [20], duration: [40, 60, 80, 100]}
@@ -112,6 +115,7 @@ ude:
       kind: forecast
       table: michaelis_menten
       until: 100
+      units: &units {Time: min, Duration: min, S: mM, P: mM, I: mM, G: mmol/L, Ra: 1/min}
       where:
         - &main {recipe: [paper], interval: [5], duration: [40], noise: [0.05], draw: [0],
                  penalty: [0, 1.0e-5, 1]}
@@ -121,10 +125,12 @@ ude:
       where: [{recipe: [paper], interval: [5], duration: [40], noise: [0.05], draw: [0]}]
     fig4:
       kind: durations
+      units: *units
       table: michaelis_menten
       where: [{<<: *main, interval: [5, 10, 20], duration: *durations}]
     fig5: &featured
       kind: curves
+      units: *units
       table: glucose
       until: 480
       where:
@@ -137,8 +143,8 @@ ude:
     figS4: {<<: *forecast, where: [{<<: *main, duration: [80]}]}
     figS5: {<<: *forecast, until: 200, where: [{<<: *main, duration: [200]}]}
     figS6: {<<: *forecast, until: 400, where: [{<<: *main, duration: [400]}]}
-    figS7: {kind: grid, table: glucose, until: 480}
-    inhibition: {kind: forecast, table: inhibition, until: 600}
+    figS7: {kind: grid, table: glucose, until: 480, units: *units}
+    inhibition: {kind: forecast, table: inhibition, until: 600, units: *units}
     improved_forecast:
       <<: *forecast
       where: [{<<: *main, recipe: [paper, improved], penalty: [1.0e-5]}]

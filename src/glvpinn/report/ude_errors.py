@@ -50,7 +50,7 @@ def errors_by_duration(lines: Mapping[str, Mapping[str, Floats]], zero: float) -
             limits = (mean - 1.96 * error, mean + 1.96 * error)
             axes.fill_between(duration, *limits, color=line.get_color(), alpha=0.2, lw=0)
         _zero_line(axes, zero)
-        axes.set(title=plain(title), xlabel="Duration of the training data")
+        axes.set(title=plain(title), xlabel="Duration")
     row[0].set_ylabel(f"Mean {ERROR_LABEL}")
     legend_below(figure)
     return figure

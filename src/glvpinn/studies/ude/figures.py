@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 from matplotlib.figure import Figure
 
-from glvpinn.report.style import notice, save_figure, styled
+from glvpinn.report.style import notice, plain, save_figure, styled
 from glvpinn.report.ude_errors import error_clouds, errors_by_duration
 from glvpinn.studies.ude.settings import UdeFigure
 from glvpinn.studies.ude.stored import GOOD_LOG10_ERROR, Stored, mean_and_error, read_rows
@@ -19,7 +19,12 @@ def draw_figure(task_json: str, outputs: Sequence[str]) -> None:
     recipes = list(dict.fromkeys(setting.labels["recipe"] for setting in settings))
     settings.sort(key=lambda s: (recipes.index(s.labels["recipe"]), *list(s.labels.values())[1:]))
     with styled():
-        save_figure(_drawn(figure, settings), outputs)
+        drawn = _drawn(figure, settings)
+        labels = (axis.label for axes in drawn.axes for axis in (axes.xaxis, axes.yaxis))
+        for label in (*labels, *drawn.texts):
+            if unit := figure.units.get(label.get_text()):
+                label.set_text(f"{label.get_text()} ({plain(unit)})")
+        save_figure(drawn, outputs)
 
 
 def _drawn(figure: UdeFigure, settings: list[Stored]) -> Figure:

@@ -14,7 +14,8 @@ from glvpinn.studies.ude.fitting import Trial
 from glvpinn.studies.ude.settings import UdeFigure
 from glvpinn.studies.ude.stored import Stored
 
-POINTS = 481
+# Bands are drawn on fewer times than areas are measured on, which keeps their PDFs small.
+POINTS, BAND_POINTS = 481, 151
 
 
 def replayed(figure: UdeFigure, settings: dict[str, Stored]) -> Figure:
@@ -44,7 +45,8 @@ def _curves(figure: UdeFigure, title: str, setting: Stored, trial: Trial) -> Cur
     if setting.task.recipe.scaled:
         model, _ = scaled(model, [series])
     series = replace(series, start={**series.start, **figure.start})
-    times = np.linspace(series.times[0], figure.until or trial.data.times[-1], POINTS)
+    points = BAND_POINTS if figure.kind == "forecast" else POINTS
+    times = np.linspace(series.times[0], figure.until or trial.data.times[-1], points)
     networks = setting.networks(None if figure.kind == "grid" else setting.task.top)
     if truth:
         truth = replace(truth, start={**truth.start, **figure.start})

@@ -55,6 +55,8 @@ class UdeFigure(Settings):
     """The end of the time axis; by default, the last sample."""
     start: dict[str, float] = Field({})
     """For `forecast`: start the trained models, and the truth, from these states."""
+    units: dict[str, str] = Field({})
+    """Units for the axes, by their labels, as in `{Time: min, S: mM}`."""
 
 
 class UdeStudy(Settings):
