@@ -15,6 +15,7 @@ from glvpinn.estimators.posterior.smoothing import outliers
 SMALL_MODEL = 200  # parameters; a rough fit of a larger one takes a few rounds, taxon by taxon
 ROUGH_ROUNDS = {True: 40, False: 12}
 OUTLIER_PASSES = 3
+LEAST_ADDITIVE_SHARE = 0.1  # of the variance of most predictions
 FOLDS = 3
 CLEAR_GAIN = 0.9  # a ratio of forecast errors
 UNHEEDED = 20.0  # a log SD at which readings no longer steer the filter
@@ -39,8 +40,17 @@ def choose_noise(scaled: Scaled, prior: Prior, kinds: list[NoiseKind]) -> Candid
 
     def misfit(candidate: Candidate) -> float:
         likelihood, point = candidate.likelihood, candidate.point
-        stretch = logs.reading[compared].sum() if likelihood.kind == "log" else 0
-        return likelihood.value_of(compared, point.theta, point.levels) + stretch
+        value = likelihood.value_of(compared, point.theta, point.levels)
+        if likelihood.kind == "log":
+            return value + logs.reading[compared].sum()
+        # With next to no additive noise, the scatter is multiplicative after all.
+        _, variance = likelihood.surprises(point.theta, point.levels)
+        shares = likelihood.variances(point.levels)[: likelihood.taxa] / variance
+        return (
+            value
+            if (shares[compared] > LEAST_ADDITIVE_SHARE).sum() > compared.sum() / 2
+            else np.inf
+        )
 
     return min(candidates, key=misfit)
 
