@@ -39,6 +39,10 @@ class Resolver:
             )
         if table.hold_out_every and any(r.series.generator.replicates > 1 for r in rows.values()):
             raise InputError(f"{where}.hold_out_every needs generators with replicates: 1.")
+        # The guess is scored on the simulations that the methods see, also when those are capped.
+        most = max((r.simulations for r in rows.values() if r.name != "no_data"), default=None)
+        for key in [key for key in rows if most and key[1] == "no_data"]:
+            rows[key] = rows[key].model_copy(update={"simulations": most})
         order = list(dict.fromkeys(generator for generator, _ in rows))
         return sorted(rows.values(), key=lambda row: order.index(row.generator_name))
 
