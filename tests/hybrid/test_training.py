@@ -28,7 +28,7 @@ def test_the_example_in_the_docs(capsys):
     page = (Path(__file__).parents[2] / "docs/ude.md").read_text()
     names = {}
     exec(re.search(r"```python\n(.*?)```", page, re.S)[1], names)
-    # The data are those of Monod kinetics with a conversion of 0.5, which settle at B = 4.8.
+    # The data are rounded from Monod kinetics with a conversion of 0.5, which settle at B = 4.8.
     np.testing.assert_allclose(names["starts"].best(5).unknowns()["conversion"], 0.5, atol=0.03)
     np.testing.assert_allclose(names["forecast"]["B"][:, -1], 4.8, atol=0.3)
     assert "converged" in capsys.readouterr().out
