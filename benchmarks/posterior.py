@@ -56,7 +56,10 @@ def main(names):
         if name == "deepxde":
             script = Path(__file__).with_name("deepxde_reference.py")
             command = [sys.executable, script, "paper", str(TIMED_STEPS)]
-            step = subprocess.check_output(command, env=os.environ | threads).split()[-1]
+            done = subprocess.run(
+                command, env=os.environ | threads, capture_output=True, check=True
+            )
+            step = done.stdout.split()[-1]
             print(f"deepxde: {PAPER_STEPS * float(step):.0f} core-seconds a fit")
             continue
         with tempfile.TemporaryDirectory() as empty:

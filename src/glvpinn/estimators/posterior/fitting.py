@@ -108,7 +108,7 @@ def _sample(dynamics: Dynamics, peak: Point, settings: PosteriorSettings, seed: 
 
 
 def _affordable_draws(chain: Chain, leaps: int) -> int:
-    """About a second's worth for 50 parameters, and about two minutes' for 10,000.
+    """About a second's worth for 50 parameters, rising to 22 seconds' worth.
 
     The work is counted and not timed, so that the result does not depend on the machine.
     """
@@ -117,7 +117,7 @@ def _affordable_draws(chain: Chain, leaps: int) -> int:
     taxa, size = likelihood.taxa, int(chain.dynamics.prior.knowledge.free.sum())
     gradient = 4e-5 + likelihood.tape.steps[-1] * taxa * (5e-8 + 8e-10 * taxa)
     move = 1.5e-4 + 4e-11 * size**3 + (leaps + 1) * gradient
-    seconds = np.clip((size / 50) ** 1.4, 0.7, 15 + size / 100)
+    seconds = np.clip((size / 50) ** 1.4, 0.7, 22)
     return int(np.clip(seconds / move, FEWEST_DRAWS, MOST_DRAWS))
 
 
