@@ -29,10 +29,9 @@ test: lint
 verify: install
 	$(BIN)/python -m glvpinn.studies.verify results/published
 
-# Start results/paper from the published fits that pass that check, so that a run adds to them.
+# Copy the published fits that pass that check to results/paper, so that a run adds to them.
 resume: install
 	$(BIN)/python -m glvpinn.studies.verify results/published results/paper
-	$(BIN)/snakemake --touch --forceall --cores 1 --quiet all
 
 # Regenerate the config's reference and schema from the settings classes.
 reference: install

@@ -7,11 +7,10 @@ members_per_job: 3
 publish_to: results/published
 
 # Your own ablations go here, and their results in tables/ablations.csv. For example:
-#   methods:
-#     wide:
-#       extends: scaling
-#       width: 256
-methods: {}
+# methods:
+#   wide:
+#     extends: scaling
+#     width: 256
 
 # The paper feeds its networks raw times and abundances.
 on_simulations:
@@ -68,8 +67,8 @@ tables:
       - parameter_l2
       - scaling_ensemble
       - mc_dropout
-      - {extends: replicates_diff_ic, generator: different_ic}
-      - {extends: replicates_same_ic, generator: same_ic}
+      - replicates_diff_ic
+      - replicates_same_ic
     paper:
       scaling: [0.251, 0.0264, 0.1015]
       adam_lbfgs: [0.236, 0.0247, 0.0922]
@@ -84,7 +83,8 @@ tables:
     simulations: 10
     hold_out_every: 5
     methods:
-      - extends: scaling
+      - name: short
+        extends: scaling
         steps: 5000
         sweep:
           physics_weight: [1, 5, 10]

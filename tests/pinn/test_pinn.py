@@ -194,6 +194,10 @@ def test_divergence_is_a_status():
     assert np.isnan(result.estimate.growth).all()
 
 
+def test_a_network_far_from_the_data_has_not_converged():
+    assert fit("scaling", steps=1, width=4).status == "not_converged"
+
+
 def test_it_recovers_logistic_growth_counted_in_billions():
     design = {
         "species": 1,
@@ -204,8 +208,9 @@ def test_it_recovers_logistic_growth_counted_in_billions():
     }
     simulation = simulate(named_generator("single", {"single": design}), 0)
     changes = {"steps": 8000, "width": 32, "learning_rate": 3e-3}
-    estimate = run_method(simulation.study, named_method("scaling", changes), 0).estimate
-    np.testing.assert_allclose(estimate.as_matrix(), simulation.truth.as_matrix(), rtol=0.05)
+    result = run_method(simulation.study, named_method("scaling", changes), 0)
+    assert result.status == "ok"
+    np.testing.assert_allclose(result.estimate.as_matrix(), simulation.truth.as_matrix(), rtol=0.05)
 
 
 def test_loading_is_silent_and_ignores_the_users_backend(tmp_path):

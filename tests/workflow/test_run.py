@@ -118,7 +118,7 @@ def test_only_what_changed_reruns(finished, edit):
     edit("report/study_errors.py", "CHANGED = True\n")
     assert set(planned(finished)) == {"figure", "all", "total"}
     edit("estimators/pinn/loss.py", "CHANGED = True\n")
-    assert planned(finished)["fit"] == len(list(finished.glob("results/quick/fits/pinn/*")))
+    assert planned(finished)["fit"] == len(list(finished.glob("results/quick/fits/pinn/*/*")))
 
 
 def test_report_and_publish(finished):
@@ -129,7 +129,10 @@ def test_report_and_publish(finished):
     record = json.loads((published / "provenance.json").read_text())["study_a"]
     assert {"commit", "config", "versions", "hardware"} <= set(record)
     assert "tables/studyA_ablation.csv" in record["files"]
+    fits = pd.read_csv(published / "tables/all_fits.csv")
+    snakemake(finished, "publish", "--cores", "1", config="studies: [study_b]")
     assert all((published / file).exists() for file in record["files"])
+    assert len(pd.read_csv(published / "tables/all_fits.csv")) == len(fits)
 
 
 def test_a_diverged_fit_stays_in_the_table(finished):
@@ -156,7 +159,6 @@ def test_published_fits_start_a_new_run_unless_the_code_now_disagrees(checkout, 
     command = [sys.executable, "-m", "glvpinn.studies.verify", "kept"]
     assert run(checkout, command, status=1).count("DIFFERS") == 1
     run(checkout, [*command, "results/resumed"])
-    snakemake(checkout, "--touch", "--forceall", "--cores", "1", config=config)
     assert planned(checkout, config)["fit"] == 1
     edit("estimators/fast_pinn/training.py", "CHANGED = True\n")
     assert planned(checkout, config)["fit"] == 3

@@ -3,7 +3,7 @@ import sys
 from contextlib import contextmanager
 
 from glvpinn.core.errors import InputError
-from glvpinn.studies.digest import code_digest
+from glvpinn.studies.digest import code_digest, fits_folder
 from glvpinn.studies.plan import Plan
 
 

@@ -1,4 +1,5 @@
 from glvpinn.studies.datasets.plan import FITTING, VALIDATING, DatasetPlan
+from glvpinn.studies.digest import templates_digest
 
 with config_errors():
     DATASETS = DatasetPlan(SETTINGS, PLAN.folder)
@@ -56,7 +57,7 @@ rule report_dataset:
     conda:
         "../envs/glvpinn.yaml"
     params:
-        code=code_digest("glvpinn.report.page"),
+        code=code_digest("glvpinn.report.page") + templates_digest(),
     script:
         "../scripts/dataset_report.py"
 

@@ -5,14 +5,13 @@ rule fit:
     log:
         f"{RUN}/logs/fits/{{job}}.log",
     wildcard_constraints:
-        job=r"\w+/[0-9a-f]+_s\d+-\d+_m\d+-\d+",
+        job=r"\w+/[0-9a-f]+/[0-9a-f]+_s\d+-\d+_m\d+-\d+",
     conda:
         "../envs/glvpinn.yaml"
     threads: 1
     resources:
         mem_mb=lambda wildcards, attempt: 1500 * attempt,
-        # A minute a fit allows for a core several times slower than the one measured.
-        runtime=lambda wildcards, attempt: (5 + PLAN.fit_count(wildcards.job)) * attempt,
+        runtime=lambda wildcards, attempt: PLAN.minutes(wildcards.job) * attempt**2,
     params:
         task=lambda wildcards: PLAN.task(wildcards.job),
     script:

@@ -8,7 +8,7 @@ UDE_TARGETS = UDE.targets()
 rule ude_fit:
     """Train all starts of one recipe on one data set, at a few penalty weights."""
     output:
-        f"{RUN}/fits/ude/{{job}}.npz",
+        f"{RUN}/fits/{fits_folder('ude')}/{{job}}.npz",
     log:
         f"{RUN}/logs/fits/ude/{{job}}.log",
     wildcard_constraints:

@@ -42,7 +42,9 @@ def validate(
     typer.echo(plan)
     with without_fitting_progress():
         scores = validation.validate(reading.study, chosen, seed)
-    result = "\n".join([*findings(scores, chosen.name), *reading.warnings])
+    result = "\n".join(
+        [*findings(scores, chosen.name, len(reading.study.taxa) > 1), *reading.warnings]
+    )
     with atomic_folder(out, overwrite, FILES) as folder:
         write_csv(scores, folder / "scores.csv")
         write_csv(summarise_scores(scores), folder / "score_summary.csv")

@@ -1,5 +1,6 @@
 """Typed, frozen settings, and errors that name the key and the remedy."""
 
+import re
 from collections.abc import Mapping
 from typing import Annotated, Any, TypeVar
 
@@ -40,11 +41,18 @@ class Settings(BaseModel):
 
     @field_validator("*", mode="before")
     @classmethod
-    def _flags_are_not_numbers(cls, value: Any, info: ValidationInfo) -> Any:
+    def _numbers_as_typed(cls, value: Any, info: ValidationInfo) -> Any:
         # pydantic would read `steps: yes` as one step.
         annotation = cls.model_fields[str(info.field_name)].annotation
         if isinstance(value, bool) and annotation in (int, float):
             raise ValueError(f"expected a number, got {value}")
+        # YAML reads `2e4` as text.
+        if (
+            annotation is int
+            and isinstance(value, str)
+            and re.fullmatch(r"\d+(\.\d+)?e\+?\d", value)
+        ):
+            return float(value)
         return value
 
 

@@ -47,7 +47,12 @@ def parse_method(name: str, entry: Mapping[str, Any]) -> Method:
         )
     estimator = load_estimator(str(entry["estimator"]), f"{where}.estimator")
     known = {*Wrapping.model_fields, *estimator.settings.model_fields}
-    for key in entry:
+    # Which simulations the workflow gives a method is no part of the method itself.
+    entry = {key: value for key, value in entry.items() if key != "generator"}
+    for key, value in entry.items():
+        field = estimator.settings.model_fields.get(key)
+        if isinstance(value, list) and field and field.annotation in (int, float):
+            raise InputError(f"{where}.{key}: for several values, write sweep: {{{key}: {value}}}")
         if key not in known:
             remedy = suggest(str(key), {*known, "extends", "sweep"})
             raise InputError(f"{where}: unknown key '{key}'. {remedy}")

@@ -75,11 +75,14 @@ adam_lbfgs:
 parameter_l2:
   extends: scaling
   parameter_l2: 1.0e-3 # a choice
-# A PINN fits each subject alone and averages, so these two differ only in the data they get.
+# A PINN fits each subject alone and averages, so these two differ only in what the
+# workflow simulates for them.
 replicates_diff_ic:
   extends: scaling
+  generator: different_ic
 replicates_same_ic:
   extends: scaling
+  generator: same_ic
 scaling_ensemble:
   extends: scaling
   members: 10

@@ -3,7 +3,7 @@
 import numpy as np
 from pydantic import Field, PositiveFloat
 
-from glvpinn.core.arrays import Floats
+from glvpinn.core.arrays import Flags, Floats
 from glvpinn.core.fit import Fit
 from glvpinn.core.parameters import Parameters
 from glvpinn.core.settings import Settings
@@ -14,6 +14,8 @@ from glvpinn.estimators.units import Units
 
 DEGREE = 3
 SMOOTHING_GRID = np.logspace(-10, 0, 31)
+SHRINKAGE_GRID = np.logspace(-7, 1, 9)
+FOLDS = 5
 
 
 class SplineSettings(Settings):
@@ -21,8 +23,8 @@ class SplineSettings(Settings):
 
     knots: int = Field(20, ge=2, le=500)
     """The most knots in one series. Generalised cross-validation sets the smoothness."""
-    shrinkage: PositiveFloat = 0.01
-    """Ridge penalty on cross-interactions and susceptibilities, relative to the mean misfit."""
+    shrinkage: PositiveFloat | None = None
+    """Ridge penalty on cross-interactions and susceptibilities; null cross-validates it."""
 
 
 def fit_spline(study: Study, settings: SplineSettings, seed: int) -> Fit:
@@ -35,15 +37,30 @@ def fit_spline(study: Study, settings: SplineSettings, seed: int) -> Fit:
         states.append(x)
         slopes.append(slope)
     design, x, slope = np.vstack(terms), np.vstack(states), np.vstack(slopes)
-    rows = []
-    for taxon in range(len(study.taxa)):
+    # Neighbouring slopes share their errors, so whole stretches of a series are held out.
+    folds = np.concatenate([np.arange(len(x)) * 2 * FOLDS // len(x) % FOLDS for x in states])
+    shrinkages = np.array([settings.shrinkage] if settings.shrinkage else SHRINKAGE_GRID)
+
+    def regress(taxon: int, rows: Flags) -> tuple[Floats, Floats]:
+        """The taxon's parameters under each shrinkage, and their misfit on the other rows."""
         # Matching dx/dt, not dx/dt / x, keeps readings near zero from dominating.
-        weighted = design * x[:, taxon, None]
-        penalty = np.full(design.shape[1], settings.shrinkage)
-        penalty[[0, 1 + taxon]] = 1e-8
-        gram = weighted.T @ weighted + len(x) * np.diag(penalty)
-        rows.append(np.linalg.solve(gram, weighted.T @ slope[:, taxon]))
-    return units.restore(Fit(scaled, Parameters.from_matrix(np.array(rows))), study)
+        weighted, target = design * x[:, taxon, None], slope[:, taxon]
+        penalties = np.outer(shrinkages, np.ones(design.shape[1]))
+        penalties[:, [0, 1 + taxon]] = 1e-10
+        gram = weighted[rows].T @ weighted[rows] + len(x) * penalties[..., None] * np.eye(
+            len(design.T)
+        )
+        solutions = np.linalg.solve(gram, weighted[rows].T @ target[rows])
+        return solutions, ((solutions @ weighted[~rows].T - target[~rows]) ** 2).sum(axis=1)
+
+    taxa = range(len(study.taxa))
+    misfits = np.array([sum(regress(i, folds != k)[1] for k in range(FOLDS)) for i in taxa])
+    best = int(np.log(misfits + 1e-300).sum(axis=0).argmin())
+    matrix = np.array([regress(taxon, folds >= 0)[0][best] for taxon in taxa])
+    fit = Fit(
+        scaled, Parameters.from_matrix(matrix), diagnostics={"shrinkage": float(shrinkages[best])}
+    )
+    return units.restore(fit, study)
 
 
 def _smooth_subject(subject: Subject, knots: int) -> tuple[Floats, Floats]:

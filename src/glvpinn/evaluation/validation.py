@@ -74,7 +74,9 @@ def _forecast(
     if not fit.usable:
         return {"status": fit.status}
     design = design_of(subject, training)
-    forecast = simulate_forward(fit, design, draws=DRAWS, seed=derive_seed(seed, subject.name))
+    forecast = simulate_forward(
+        fit, design, draws=DRAWS, measured_start=True, seed=derive_seed(seed, subject.name)
+    )
     if not np.isfinite(forecast.point).all():
         return {"status": "diverged"}
     observations = forecast.observations if len(forecast.observations) > 1 else None

@@ -30,7 +30,7 @@ def describe_folds(study: Study) -> str:
     )
 
 
-def findings(scores: pd.DataFrame, method: str) -> list[str]:
+def findings(scores: pd.DataFrame, method: str, interacting: bool = True) -> list[str]:
     """The lines of a table of mean scores, then the conclusion."""
     summary = summarise_scores(scores)
 
@@ -46,17 +46,20 @@ def findings(scores: pd.DataFrame, method: str) -> list[str]:
         }
     ).set_axis(list(summary.method))
     lines = [line.rstrip() for line in table.to_string(col_space=15).splitlines()]
-    return [*lines, "", *conclusion(scores, method)]
+    return [*lines, "", *conclusion(scores, method, interacting)]
 
 
-def conclusion(scores: pd.DataFrame, method: str) -> list[str]:
-    """What the scores say about `method`, one sentence or two a finding."""
+def conclusion(scores: pd.DataFrame, method: str, interacting: bool = True) -> list[str]:
+    """What the scores say about `method`, one sentence or two a finding.
+
+    A single taxon is not `interacting`.
+    """
     summary = summarise_scores(scores).set_index("method")
     errors, own = errors_by_subject(scores), summary.loc[method]
     if np.isnan(own.log10_rmse):
         return [f"{method} gave no forecast that could be scored, so there is nothing to compare."]
     lines = []
-    if method != "no_interactions" and "no_interactions" in errors:
+    if interacting and method != "no_interactions" and "no_interactions" in errors:
         verdict, phrase = _compare(errors, method, "no_interactions")
         opening = {
             "better": "Interactions help to forecast these data.",

@@ -18,14 +18,13 @@ OURS = "glvpinn ± standard error"
 
 
 def rmse_bars(table: pd.DataFrame) -> Figure:
-    methods, guess = table[table.method != "no_data"], table[table.method == "no_data"].iloc[0]
+    methods, guess = _beside_no_data(table)
     figure, axes = _bar_panels(methods)
     for ax, block in zip(axes, BLOCKS, strict=True):
         ours, paper = methods[f"{block}_rmse"], methods[f"paper_{block}_rmse"]
-        _bars(ax, ours, methods[f"{block}_rmse_se"])
-        ax.axvline(guess[f"{block}_rmse"], **NO_DATA)
+        _bars(ax, ours, methods[f"{block}_rmse_se"], guess[f"{block}_rmse"])
         # One published value far out would flatten every bar, so it is written at the edge.
-        edge = 2 * max(ours.max(), guess[f"{block}_rmse"])
+        edge = 2 * max(guess[f"{block}_rmse"].max(), ours.max())
         if paper.notna().any():
             ax.plot(paper.clip(upper=edge), np.arange(len(paper)), **PAPER)
         for position in np.flatnonzero(paper > edge):
@@ -38,12 +37,12 @@ def rmse_bars(table: pd.DataFrame) -> Figure:
 def improvement_bars(table: pd.DataFrame) -> Figure:
     if "mu_improvement" not in table:
         return notice("The table has no reference method.")
-    methods, guess = table[table.method != "no_data"], table[table.method == "no_data"].iloc[0]
+    methods, guess = _beside_no_data(table)
     figure, axes = _bar_panels(methods)
     reference = methods[methods.mu_improvement == 0]
     for ax, block in zip(axes, BLOCKS, strict=True):
-        _bars(ax, 100 * methods[f"{block}_improvement"], 100 * methods[f"{block}_improvement_se"])
-        ax.axvline(100 * guess[f"{block}_improvement"], **NO_DATA)
+        column = f"{block}_improvement"
+        _bars(ax, 100 * methods[column], 100 * methods[f"{column}_se"], 100 * guess[column])
         ax.axvline(0, color="black", linewidth=0.8)
         paper = methods[f"paper_{block}_rmse"] / reference[f"paper_{block}_rmse"].max()
         if paper.notna().any():
@@ -67,8 +66,17 @@ def _bar_panels(methods: pd.DataFrame) -> tuple[Figure, Any]:
     return figure, axes
 
 
-def _bars(ax: Any, values: pd.Series, errors: pd.Series) -> None:
-    ax.barh(np.arange(len(values)), values, xerr=errors, color=COLOURS[5], capsize=2, label=OURS)
+def _beside_no_data(table: pd.DataFrame) -> tuple[pd.DataFrame, pd.DataFrame]:
+    """The methods' rows, and for each the `no_data` row of its generator."""
+    guessed = table.method == "no_data"
+    methods = table[~guessed]
+    return methods, table[guessed].set_index("generator").loc[methods.generator]
+
+
+def _bars(ax: Any, values: pd.Series, errors: pd.Series, guesses: pd.Series) -> None:
+    places = np.arange(len(values))
+    ax.barh(places, values, xerr=errors, color=COLOURS[5], capsize=2, label=OURS)
+    ax.vlines(guesses, places - 0.5, places + 0.5, **NO_DATA)
 
 
 def sweep_lines(table: pd.DataFrame, swept: Sequence[str]) -> Figure:
@@ -80,13 +88,18 @@ def sweep_lines(table: pd.DataFrame, swept: Sequence[str]) -> Figure:
     for key, axes in zip(keys, grid, strict=True):
         rows = table[table[key].notna()].sort_values(key, kind="stable")
         # Without the swept value, the names that remain tell the lines apart.
-        names = rows.method.str.replace(rf"\b{key}=[^ \]]+ ?", "", regex=True).str.replace("[]", "")
+        names, designs = (
+            names.str.replace(rf"\b{key}=[^ \]]+ ?", "", regex=True).str.replace("[]", "")
+            for names in (rows.method, rows.generator)
+        )
+        guesses = table[(table.method == "no_data") & table.generator.isin(rows.generator)]
         for ax, block in zip(axes, BLOCKS, strict=True):
             column = f"{block}_rmse"
-            if "no_data" not in set(names):
-                ax.axhline(table[table.method == "no_data"][column].iloc[0], **NO_DATA)
-            for name, line in rows.groupby(names):
-                look = NO_DATA if name == "no_data" else {"marker": "o", "label": plain(name)}
+            for guess in guesses[guesses[key].isna()][column]:
+                ax.axhline(guess, **NO_DATA)
+            for (name, design), line in rows.groupby([names, designs]):
+                label = plain(f"{name}, {design}" if designs.nunique() > 1 else name)
+                look = NO_DATA if name == "no_data" else {"marker": "o", "label": label}
                 ax.errorbar(line[key], line[column], line[f"{column}_se"], capsize=2, **look)
             if rows[f"paper_{column}"].notna().any():
                 ax.plot(rows[key], rows[f"paper_{column}"], **PAPER)

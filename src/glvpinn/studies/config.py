@@ -3,7 +3,7 @@
 from pathlib import Path
 from typing import Annotated, Any, Literal
 
-from pydantic import Field, NonNegativeFloat, PositiveInt
+from pydantic import Field, NonNegativeFloat, PositiveInt, field_validator
 
 from glvpinn.core.settings import Settings
 from glvpinn.studies.datasets.settings import DatasetEntry
@@ -61,7 +61,7 @@ class WorkflowConfig(Settings):
     """Simulations in one job. It changes no result."""
     members_per_job: PositiveInt
     """Ensemble members in one job. It changes no result."""
-    studies: tuple[Name, ...] | None = None
+    studies: tuple[Name, ...] | None = Field(None, min_length=1)
     """The studies that `all` and `publish` cover; null means every one."""
     publish_to: Path
     """Where `publish` copies the results."""
@@ -81,3 +81,8 @@ class WorkflowConfig(Settings):
     """A URL or a folder to take the public data sets from, in place of their sources."""
     ude: UdeStudy = UdeStudy()
     """The study of regularised universal differential equations."""
+
+    @field_validator("methods", "generators", "datasets", mode="before")
+    @classmethod
+    def _may_be_left_empty(cls, entries: Any) -> Any:
+        return {} if entries is None else entries

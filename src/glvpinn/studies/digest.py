@@ -8,6 +8,17 @@ from pathlib import Path
 from typing import Any
 
 SOURCE = Path(__file__).parents[2]
+# These write files, words and records of origin. They cannot change a number.
+PLUMBING = {
+    f"glvpinn.{name}"
+    for name in (
+        "core.catalogue",
+        "core.errors",
+        "io.files",
+        "io.saved_versions",
+        "studies.provenance",
+    )
+}
 
 
 def canonical(value: Any) -> str:
@@ -28,12 +39,28 @@ def code_digest(*modules: str) -> str:
     return fingerprint({module: _read(module)[0] for module in imported_by(*modules)})
 
 
+def fits_folder(kind: str) -> str:
+    """Where a run keeps the fits of an estimator, or of `ude`, made by today's code.
+
+    With the digest in the path, old fits cannot pass for new even without Snakemake's records.
+    """
+    modules = (
+        ["studies.ude.fitting"] if kind == "ude" else ["studies.fit_job", f"estimators.{kind}"]
+    )
+    return f"{kind}/{code_digest(*(f'glvpinn.{module}' for module in modules))}"
+
+
+def templates_digest() -> str:
+    files = sorted((SOURCE / "glvpinn/report/templates").iterdir())
+    return fingerprint([file.read_text(encoding="utf-8") for file in files])
+
+
 def imported_by(*modules: str) -> set[str]:
     found: set[str] = set()
     waiting = set(modules)
     while waiting:
         found.add(module := waiting.pop())
-        waiting |= _read(module)[1] - found
+        waiting |= _read(module)[1] - found - PLUMBING
     return found
 
 

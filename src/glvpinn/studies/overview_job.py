@@ -11,7 +11,7 @@ from glvpinn.studies.table_job import save_table
 def write_overview(folders: Sequence[str], fits: str, bands: str, estimates: str) -> None:
     def gather(name: str) -> pd.DataFrame:
         frames = {Path(folder).name: pd.read_csv(Path(folder, f"{name}.csv")) for folder in folders}
-        return pd.concat(frames, names=["table"]).reset_index("table")
+        return pd.concat(frames, names=["table"]).reset_index("table").infer_objects()
 
     save_table(gather("fits"), Path(fits))
     save_table(gather("estimates"), Path(estimates))

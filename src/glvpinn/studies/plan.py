@@ -1,23 +1,25 @@
 """From a config to the jobs and files of a run. Every mistake in the config surfaces here."""
 
 from collections.abc import Iterator, Mapping
+from math import ceil
 from pathlib import Path
 from typing import Any
 
 from glvpinn.core.errors import InputError, suggest
 from glvpinn.core.settings import parse
-from glvpinn.estimators.interface import load_estimator, module_of
+from glvpinn.estimators.interface import load_estimator
 from glvpinn.estimators.method import method_catalogue
 from glvpinn.simulation.named import generator_catalogue, named_generator
 from glvpinn.studies.config import Table, WorkflowConfig
-from glvpinn.studies.digest import canonical, code_digest, fingerprint
+from glvpinn.studies.digest import canonical, code_digest, fingerprint, fits_folder
 from glvpinn.studies.rows import Resolver, expand
 from glvpinn.studies.table_task import Row, TableTask
 from glvpinn.studies.task import Task
 
 ABLATIONS = "ablations"
-# Tables that gather the fits of all the others.
-OVERVIEWS = ("all_fits", "band_coverage")
+# Names that the workflow itself gives to tables and to targets.
+OVERVIEWS = ("all_fits", "band_coverage", "real_data_forecasts")
+RULES = ("all", "figure", "fit", "overview", "publish", "real_data", "table", "ude")
 
 
 class Plan:
@@ -38,6 +40,10 @@ class Plan:
                 remedy = suggest(figure.table, config.tables)
                 raise InputError(f"figures.{name}.table: no table '{figure.table}'. {remedy}")
             if figure and figure.table in self.tables:
+                methods = {row.name for row in self.rows[figure.table]}
+                if figure.limit not in (None, *methods):
+                    remedy = suggest(str(figure.limit), methods)
+                    raise InputError(f"figures.{name}.limit: no row '{figure.limit}'. {remedy}")
                 self.figures[name] = figure
         self._jobs = {
             job: task
@@ -52,6 +58,14 @@ class Plan:
     def fit_count(self, job: str) -> int:
         task = self._jobs[job]
         return len(task.simulations) * len(task.members) * task.series.generator.replicates
+
+    def minutes(self, job: str) -> int:
+        """A minute a fit of the paper's size, which suits a core several times slower than ours."""
+        method, design = self._jobs[job].method, self._jobs[job].series.generator
+        size = design.samples / 101 * max(design.species / 6, 1)
+        if method["estimator"] == "pinn":
+            size *= method["steps"] / 20_000 * method["layers"] / 3 * (method["width"] / 128) ** 2
+        return 5 + ceil(self.fit_count(job) * max(size, 1))
 
     def fit_files(self, table: str) -> list[str]:
         return list(dict.fromkeys(file for row in self.rows[table] for file in self._files(row)))
@@ -112,18 +126,25 @@ class Plan:
             for key in changes.keys() - known:
                 remedy = suggest(key, known)
                 raise InputError(f"on_simulations.{estimator}: unknown key '{key}'. {remedy}")
+            for key in (key for key in changes if known[key].is_required()):
+                raise InputError(
+                    f"on_simulations.{estimator}.{key} would do nothing, since every method sets "
+                    "it. Change it under methods, in the method that the others extend."
+                )
         for name in self.config.generators:
             list(self._resolver.designs(name, "generators"))
         example = named_generator("single")
         for name in self.config.methods:
             for _, _, entry in expand(self._resolver.methods, name, "methods"):
-                entry.pop("generator", None)
                 self._resolver.method_on(example, name, entry)
 
     def _wanted_tables(self) -> dict[str, Table]:
         tables = {name: table for name, table in self.config.tables.items() if table}
         for name in tables.keys() & OVERVIEWS:
             raise InputError(f"tables.{name}: the workflow writes a table of that name. Rename it.")
+        for name, table in tables.items():
+            if table.study in RULES:
+                raise InputError(f"tables.{name}.study: '{table.study}' is taken. Pick another.")
         if ablations := tables.pop(ABLATIONS, None):
             listed = {
                 choice if isinstance(choice, str) else choice.get("extends")
@@ -140,14 +161,13 @@ class Plan:
 
 def _jobs(row: Row, config: WorkflowConfig) -> Iterator[tuple[str, Task]]:
     """Jobs are named by what they compute, so that rows with equal settings share them."""
-    estimator = row.method["estimator"]
+    folder = fits_folder(row.method["estimator"])
     key = fingerprint([row.series.model_dump(mode="json", exclude_defaults=True), row.method])
-    code = code_digest("glvpinn.studies.fit_job", module_of(estimator))
     # Member 0 stands alone, because it is also the method's fit without an ensemble.
     groups = [(0,), *_chunks(range(1, row.members), config.members_per_job)]
     for block in _chunks(range(row.simulations), config.block_size):
         for members in groups:
-            job = f"{estimator}/{key}_s{block[0]}-{block[-1]}_m{members[0]}-{members[-1]}"
+            job = f"{folder}/{key}_s{block[0]}-{block[-1]}_m{members[0]}-{members[-1]}"
             yield (
                 job,
                 Task(
@@ -155,7 +175,6 @@ def _jobs(row: Row, config: WorkflowConfig) -> Iterator[tuple[str, Task]]:
                     method=row.method,
                     simulations=block,
                     members=members,
-                    code=code,
                 ),
             )
 

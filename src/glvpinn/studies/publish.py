@@ -7,9 +7,13 @@ from datetime import UTC, datetime
 from pathlib import Path
 from typing import Any
 
-from glvpinn.io.files import atomic_file
+import pandas as pd
+
+from glvpinn.io.files import atomic_file, write_csv
 from glvpinn.studies.blocks import read_block
 from glvpinn.studies.provenance import origin
+
+GATHERED = ("all_fits.csv", "band_coverage.csv", "estimates.csv.xz")
 
 
 def publish(
@@ -32,7 +36,10 @@ def publish(
 
     for name in shared({*files, *(file for group in fits.values() for file in group)}):
         with atomic_file(target / name, overwrite=True) as scratch:
-            shutil.copyfile(run / name, scratch)
+            if name.name in GATHERED and (target / name).exists():
+                write_csv(_merged(target / name, run / name), scratch)
+            else:
+                shutil.copyfile(run / name, scratch)
     for study, results in studies.items():
         published[study] = {
             "date": datetime.now(UTC).date().isoformat(),
@@ -45,6 +52,12 @@ def publish(
         (target / stale).unlink(missing_ok=True)
     with atomic_file(record, overwrite=True) as scratch:
         scratch.write_text(json.dumps(published, indent=1) + "\n")
+
+
+def _merged(earlier: Path, new: Path) -> pd.DataFrame:
+    """The new rows, after the earlier ones of the tables that this run does not cover."""
+    old, fresh = (pd.read_csv(file, dtype=str, keep_default_na=False) for file in (earlier, new))
+    return pd.concat([old[~old.table.isin(fresh.table)], fresh])
 
 
 def _listed(published: Mapping[str, Any]) -> set[str]:

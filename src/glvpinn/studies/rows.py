@@ -1,6 +1,7 @@
 """Resolve a table's names, entries and sweeps into rows."""
 
 from collections.abc import Callable, Iterator, Mapping
+from functools import cache
 from typing import Any
 
 from glvpinn.core.catalogue import Catalogue, Entry, merged
@@ -37,6 +38,10 @@ class Resolver:
                 f"{where}.reference: the table has no row '{table.reference}'. "
                 f"List it, or set reference to null. {suggest(table.reference, names)}"
             )
+        for row in table.paper.keys() - names:
+            # Published values may outlast a row that a smaller run leaves out.
+            if row.split("[")[0] not in self.methods.entries:
+                raise InputError(f"{where}.paper: there is no row '{row}'. {suggest(row, names)}")
         if table.hold_out_every and any(r.series.generator.replicates > 1 for r in rows.values()):
             raise InputError(f"{where}.hold_out_every needs generators with replicates: 1.")
         # The guess is scored on the simulations that the methods see, also when those are capped.
@@ -48,7 +53,9 @@ class Resolver:
 
     def designs(self, choice: Choice, where: str) -> Iterator[tuple[str, Entry, Generator]]:
         for name, swept, entry in expand(self.generators, choice, where):
-            yield name, swept, _at(where, parse, Generator, entry, f"generators.{name}")
+            generator = _at(where, parse, Generator, entry, f"generators.{name}")
+            _at(f"{where}: {name}", _check_feasible, generator)
+            yield name, swept, generator
 
     def _rows(
         self, choice: Choice, generator_choice: Choice, table: Table, where: str
@@ -88,11 +95,29 @@ def expand(catalogue: Catalogue, choice: Choice, where: str) -> list[tuple[str, 
     if isinstance(choice, Mapping):
         inline = dict(choice)
         name = str(inline.pop("name", inline.get("extends", inline.get("estimator", "unnamed"))))
+        changed = inline.keys() - {"extends", "sweep", "generator"}
+        if (
+            catalogue.section == "methods"
+            and "name" not in choice
+            and "extends" in choice
+            and changed
+        ):
+            raise InputError(f"{where}: an entry that changes '{name}' needs a 'name' of its own.")
         points = _at(where, catalogue.expand_entry, name, inline)
     else:
         name = str(choice)
         points = _at(where, catalogue.expand, name)
     return [(_label(name, swept), swept, entry) for swept, entry in points]
+
+
+@cache
+def _check_feasible(generator: Generator) -> None:
+    """Where the average community blows up, try one simulation now and not inside a job."""
+    ranges, partners = generator.ranges, (generator.species - 1) * generator.connectance
+    if partners * sum(ranges.cross_interaction) + sum(ranges.self_interaction) >= 0:
+        from glvpinn.simulation.simulate import simulate
+
+        simulate(generator, 0)
 
 
 def _label(name: str, swept: Entry) -> str:

@@ -42,10 +42,9 @@ class Series(Settings):
 
 
 class Task(Settings):
-    """All that a job's result depends on. Snakemake tracks it as one parameter."""
+    """All that a job's result depends on, beside the code. Snakemake tracks it as one parameter."""
 
     series: Series
     method: dict[str, Any]
     simulations: tuple[int, ...]
     members: tuple[int, ...]
-    code: str

@@ -3,11 +3,8 @@
 Usage: python -m glvpinn.studies.verify PUBLISHED [NEW_RUN_FOLDER]
 """
 
-import json
-import random
 import shutil
 import sys
-from collections import defaultdict
 from pathlib import Path
 from typing import Any
 
@@ -19,9 +16,9 @@ from glvpinn.core.parameters import Parameters
 from glvpinn.evaluation.errors import rmse
 from glvpinn.studies import fit_job
 from glvpinn.studies.blocks import Record, read_block
+from glvpinn.studies.digest import canonical, fits_folder
 from glvpinn.studies.task import Task
 
-JOBS_A_FOLDER = 3
 # A gLV refit agrees if it moves by less than this share of the estimate's own error, and a UDE
 # refit if the best quartile of its objectives moves by less than this share of itself. Sampling
 # noise and another processor's rounding should stay below both.
@@ -29,23 +26,26 @@ TOLERANCE = 0.3
 
 
 def verify(published: Path) -> dict[Path, bool]:
-    """For each folder of fits, which is one estimator's, whether a random sample of it agrees."""
-    folders: dict[Path, set[Path]] = defaultdict(set)
-    for study in json.loads((published / "provenance.json").read_text()).values():
-        for file in map(Path, study["files"]):
-            if file.parts[0] == "fits":
-                folders[file.parent].add(published / file)
-    return {
-        folder: all(map(_agrees, random.sample(sorted(files), min(JOBS_A_FOLDER, len(files)))))
-        for folder, files in folders.items()
-    }
+    """For each folder of fits, which is one estimator's, whether it agrees.
+
+    One job of every method is tried, so that a change to one setting's code cannot hide.
+    """
+    verdicts = {}
+    for folder in sorted(published.glob("fits/*/*")):
+        jobs = {_method(read_block(file)[1]["task"]): file for file in sorted(folder.glob("*.npz"))}
+        verdicts[folder] = all(map(_agrees, jobs.values()))
+    return verdicts
+
+
+def _method(task: dict[str, Any]) -> str:
+    return canonical([task.get(key) for key in ("method", "case", "recipe")])
 
 
 def _agrees(file: Path) -> bool:
     """Refit the first record of a job."""
     (stored, *_), job = read_block(file)
     try:
-        agrees = (_ude_agrees if file.parent.name == "ude" else _glv_agrees)(job["task"], stored)
+        agrees = (_ude_agrees if file.parts[-3] == "ude" else _glv_agrees)(job["task"], stored)
     except (InputError, ValidationError):  # Its settings no longer exist.
         agrees = False
     print(f"{file}: {'agrees' if agrees else 'DIFFERS'}", flush=True)
@@ -53,7 +53,7 @@ def _agrees(file: Path) -> bool:
 
 
 def _glv_agrees(stored_task: dict[str, Any], stored: Record) -> bool:
-    task = Task.model_validate(stored_task)
+    task = Task.model_validate({key: stored_task[key] for key in Task.model_fields})
     again = next(fit_job.records_of(task))
     old, new = stored.arrays["estimate"], again.arrays["estimate"]
     if np.isnan(old).any() or np.isnan(new).any():
@@ -75,15 +75,17 @@ def _ude_agrees(stored_task: dict[str, Any], stored: Record) -> bool:
 
 
 def main(published: Path, run: Path | None = None) -> int:
-    if run and run.exists():
-        print(f"{run} exists. Snakemake resumes it by itself; to start anew, move it away.")
-        return 2
     verdicts = verify(published)
     if run is None:
         return 0 if all(verdicts.values()) else 1
     for folder, agrees in verdicts.items():
         if agrees:
-            shutil.copytree(published / folder, run / folder)
+            shutil.copytree(
+                folder,
+                run / "fits" / fits_folder(folder.parent.name),
+                copy_function=shutil.copy,
+                dirs_exist_ok=True,
+            )
     return 0
 
 

@@ -9,7 +9,7 @@ from glvpinn.core.arrays import Floats
 from glvpinn.core.fit import Fit, Trajectory
 from glvpinn.core.parameters import Parameters, draw_uniform
 from glvpinn.core.seeds import stream
-from glvpinn.core.study import Study
+from glvpinn.core.study import Study, Subject
 from glvpinn.estimators.grid import refined
 from glvpinn.estimators.pinn.backend import tf
 from glvpinn.estimators.pinn.compiled import CompiledTrainer
@@ -26,6 +26,10 @@ log = logging.getLogger(__name__)
 
 # Control returns this often, to show progress, to notice NaN and to let Ctrl-C through.
 STEPS_AT_A_TIME = 2000
+FAR_OFF = (
+    "The network fits the data no better than each taxon's mean, so the estimates mean little. "
+    "Try more steps, or a lower learning_rate."
+)
 
 
 def fit_subject(study: Study, settings: PinnSettings, seed: int) -> Fit:
@@ -41,12 +45,22 @@ def fit_subject(study: Study, settings: PinnSettings, seed: int) -> Fit:
         if not np.isfinite(loss):
             reason = "The loss stopped being finite. Try a lower learning_rate."
             return Fit.without_estimate(study, "diverged", reason)
+        path = _trajectory(model, study)
+        follows = _follows_the_data(path, study.subjects[0])
         return Fit(
             study,
             model.parameters,
-            trajectories=(_trajectory(model, study),),
+            status="ok" if follows else "not_converged",
+            trajectories=(path,),
+            warnings=() if follows else (FAR_OFF,),
             diagnostics={"loss": loss, "collocation_points": len(points.times), **diagnostics},
         )
+
+
+def _follows_the_data(path: Trajectory, subject: Subject) -> bool:
+    readings = np.ma.masked_array(subject.abundances, ~subject.observed)
+    fitted = path.mean[path.times.searchsorted(subject.times)]
+    return bool(((readings - fitted) ** 2).sum() < (readings.anom(axis=0) ** 2).sum())
 
 
 def _start(study: Study, settings: PinnSettings, seed: int) -> Parameters:

@@ -8,7 +8,7 @@ import pandas as pd
 
 from glvpinn.core.arrays import Floats
 from glvpinn.core.errors import InputError
-from glvpinn.core.study import Study, Subject
+from glvpinn.core.study import Study, Subject, edges_within
 from glvpinn.io.options import ReadOptions
 from glvpinn.io.reading import limits, names
 from glvpinn.io.reading.design import Windows
@@ -39,12 +39,28 @@ def assemble(samples: Samples, windows: Windows, options: ReadOptions, notes: li
     schedule = defaultdict(list)
     for name, window in acting:
         schedule[name].append(window)
-    return Study(
+    study = Study(
         taxa=tuple(samples.taxa),
         subjects=tuple(replace(s, perturbations=tuple(schedule[s.name])) for s in subjects),
         perturbations=tuple(dict.fromkeys(window.name for _, window in acting)),
         detection_limits=_limits(samples),
     )
+    _check_contrast(study, samples.source)
+    return study
+
+
+def _check_contrast(study: Study, source: str) -> None:
+    doses = []
+    for subject in study.subjects:
+        first, last = subject.times[[0, -1]]
+        changes = np.append(first, edges_within(subject.perturbations, first, last))
+        doses.append(study.inputs(subject, changes))
+    for name, spread in zip(study.perturbations, np.ptp(np.vstack(doses), axis=0), strict=True):
+        if spread == 0:
+            raise InputError(
+                f"The perturbation '{name}' is on throughout every subject of {source}, so its "
+                "effect cannot be told from growth. Check its times, or leave it out."
+            )
 
 
 def _series(samples: Samples, notes: list[str]) -> Samples:
@@ -103,6 +119,13 @@ def _subject(samples: Samples, name: str, rows: np.ndarray) -> Subject:
     rows = rows[np.argsort(times[rows], kind="stable")]
     values = samples.values[rows]
     seen = np.nan_to_num(values).any(axis=0)
+    for taxon in np.array(samples.taxa)[np.isnan(values).all(axis=0)]:
+        if (name, taxon) not in samples.introductions:
+            raise InputError(
+                f"{samples.source}: {taxon} has no value in the subject {name}, so it was either "
+                "never given or never measured. If it was never given, enter zeros, or list it as "
+                "'never' with --introductions. If not, use --exclude-subjects or --exclude."
+            )
     introductions = np.array(
         [
             samples.introductions.get((name, taxon), -np.inf if found else np.inf)

@@ -9,7 +9,7 @@ from typing import Any, NamedTuple
 from glvpinn.core.errors import InputError, suggest
 from glvpinn.core.seeds import derive_seed
 from glvpinn.core.settings import parse
-from glvpinn.studies.digest import canonical, code_digest, fingerprint
+from glvpinn.studies.digest import canonical, code_digest, fingerprint, fits_folder
 from glvpinn.studies.ude.settings import Sweep, UdeFigure, UdeStudy
 from glvpinn.studies.ude.task import Design, Recipe, Task
 
@@ -68,7 +68,7 @@ class UdePlan:
         return canonical({"figure": figure.model_dump(), "rows": _ordered(rows), "code": code})
 
     def _file(self, job: str) -> str:
-        return f"{self.folder}/fits/ude/{job}.npz"
+        return f"{self.folder}/fits/{fits_folder('ude')}/{job}.npz"
 
     def _add(self, name: str, sweep: Sweep) -> None:
         grid = [dict(zip(sweep.weights, w, strict=True)) for w in product(*sweep.weights.values())]
@@ -93,7 +93,7 @@ class UdePlan:
     def _tasks(self, where: str, sweep: Sweep) -> Iterator[tuple[str, Task]]:
         """One task, still without weights, for each recipe and design."""
         recipes, top = self.settings.recipes, self.settings.top
-        code = code_digest("glvpinn.studies.ude.fitting") + _source_digest(where, sweep.case)
+        code = _source_digest(where, sweep.case)
         for name in sweep.recipes:
             if name not in recipes:
                 raise InputError(f"{where}.recipes: no recipe '{name}'. {suggest(name, recipes)}")
