@@ -108,7 +108,7 @@ def test_the_true_model_covers_nine_readings_in_ten(monkeypatch):
     )
     noise = Noise("log", np.full((1, 1), 0.3), np.zeros(1), np.zeros((1, 1)))
     monkeypatch.setattr(validation, "run_method", lambda study, *_: Fit(study, steady, noise=noise))
-    study = study_of(*(subject(str(n), [1, *rng.lognormal(0, 0.3, 50)]) for n in range(20)))
+    study = study_of(*(subject(str(n), rng.lognormal(0, 0.3, 11)) for n in range(200)))
     assert validate_method(study, "ridge", 0).coverage90.mean() == pytest.approx(0.9, abs=0.03)
 
 

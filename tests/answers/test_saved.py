@@ -2,6 +2,7 @@ import json
 import subprocess
 import sys
 from dataclasses import fields, is_dataclass
+from pathlib import Path
 
 import numpy as np
 import pandas as pd
@@ -38,6 +39,15 @@ def test_a_reloaded_fit_gives_the_same_forecast(tmp_path, full_fit):
         for fit in (full_fit, glvpinn.load(tmp_path / "fit"))
     ]
     pd.testing.assert_frame_equal(*tables, check_exact=True)
+
+
+def test_a_fit_stored_in_format_1_opens_whole():
+    folder = Path(__file__).parent / "stored/format_1"
+    fit, written = glvpinn.load(folder), pd.read_csv(folder / "parameters.csv")
+    numbers = ["estimate", "sd", "lower", "upper", "p_positive"]
+    np.testing.assert_allclose(fit.parameter_table()[numbers], written[numbers])
+    assert [subject.abundances.shape for subject in fit.study.subjects] == [(11, 2)] * 2
+    assert np.isfinite(fit.forecast(draws=20).table()["upper"]).all()
 
 
 def test_the_readable_files(tmp_path, awkward_fit):

@@ -49,7 +49,9 @@ def test_additions_leave_finished_jobs_alone(change):
 
 
 def test_another_spelling_of_a_value_is_the_same_job():
-    assert jobs(plan("methods: {baseline: {learning_rate: 1e-3, dropout: 0}}")) == jobs(plan())
+    assert jobs(plan("methods: {baseline: {learning_rate: 1e-3, steps: 2e4, dropout: 0}}")) == jobs(
+        plan()
+    )
 
 
 def test_a_changed_setting_reaches_just_the_methods_that_inherit_it():
@@ -101,6 +103,13 @@ def test_tuning_has_its_own_simulations_and_hides_samples():
         ("on_simulations: {pinn: {rescal: no}}", "on_simulations.pinn.*'rescale'"),
         ("tables: {tuning: {methods: [tunde]}}", "Did you mean 'tuned'.*tables.tuning"),
         ("tables: {tuning: {reference: tuned}}", "tables.tuning.reference"),
+        ("tables: {tuning: {paper: {scalling: [1, 1, 1]}}}", "paper: there is no row 'scalling'"),
+        ("tables: {tuning: {methods: [{extends: tuned, width: 8}]}}", "needs a 'name'"),
+        ("tables: {tuning: {study: all}}", "tables.tuning.study"),
+        ("methods: {x: {extends: scaling, width: [8, 9]}}", r"write sweep: {width: \[8, 9\]}"),
+        ("generators: {single: {species: 30, ceiling: 12}}", "cross_interaction"),
+        ("on_simulations: {pinn: {steps: 100}}", "would do nothing"),
+        ("figures: {studyC_error_against_time: {limit: nope}}", "limit: no row 'nope'"),
         ("figures: {f: {kind: rmse, table: tunin}}", "figures.f.table.*'tuning'"),
     ],
 )
