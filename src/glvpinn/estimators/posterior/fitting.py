@@ -31,6 +31,7 @@ MAX_TAXA = 200
 MAX_ROUNDS = 60
 NUTS_CHAINS, NUTS_DRAWS = 4, 1000
 FEWEST_DRAWS, MOST_DRAWS = 300, 2000
+STUCK_RHAT = 1.5
 
 
 def fit_posterior(study: Study, settings: PosteriorSettings, seed: int) -> Fit:
@@ -65,6 +66,11 @@ def _fit(scaled: Scaled, settings: PosteriorSettings, seed: int) -> Fit:
     levels = np.concatenate([chain.levels for chain in chains])
     matrices = theta / scaled.factors
     warnings = [trouble] if trouble else []
+    if not trouble and (stuck := mixing["stuck_parameters"]):
+        warnings.append(
+            f"The sampler explored {stuck} of {knowledge.free.sum()} parameters poorly (R-hat "
+            f"above {STUCK_RHAT}), so their intervals may be too narrow. More `draws` would help."
+        )
     if faulty := int(model.faulty.sum()):
         taxa = [scaled.study.taxa[i] for i in np.flatnonzero(model.faulty.any(axis=0))]
         warnings.append(
@@ -130,6 +136,7 @@ def _judge(chains: list[Draws], free: np.ndarray, nuts: bool) -> tuple[dict[str,
         "chains": len(chains),
         "draws": draws,
         "rhat_max": float(rhat.max()),
+        "stuck_parameters": int((rhat > STUCK_RHAT).sum()),
         "ess_min": float(ess.min()),
         "ess_median": float(np.median(ess)),
         "acceptance": acceptance,

@@ -120,7 +120,7 @@ def _subject(samples: Samples, name: str, rows: np.ndarray) -> Subject:
     values = samples.values[rows]
     seen = np.nan_to_num(values).any(axis=0)
     for taxon in np.array(samples.taxa)[np.isnan(values).all(axis=0)]:
-        if (name, taxon) not in samples.introductions:
+        if samples.introductions.get((name, taxon), -np.inf) < times[rows[-1]]:
             raise InputError(
                 f"{samples.source}: {taxon} has no value in the subject {name}, so it was either "
                 "never given or never measured. If it was never given, enter zeros, or list it as "
