@@ -32,6 +32,7 @@ MAX_ROUNDS = 60
 NUTS_CHAINS, NUTS_DRAWS = 4, 1000
 FEWEST_DRAWS, MOST_DRAWS = 300, 2000
 STUCK_RHAT = 1.5
+WILD_LOG_SD = 1.0  # the filter is linearised, and covers too little at larger errors
 
 
 def fit_posterior(study: Study, settings: PosteriorSettings, seed: int) -> Fit:
@@ -77,6 +78,12 @@ def _fit(scaled: Scaled, settings: PosteriorSettings, seed: int) -> Fit:
             f"Left out {faulty} of the readings as faulty, because the rest of the series "
             f"contradicts each by more than five SDs. The taxa concerned: {', '.join(taxa)}."
         )
+    noise = _noise(likelihood, levels)
+    if noise.kind == "log" and (wild := np.median(noise.measurement, axis=0) > WILD_LOG_SD).any():
+        warnings.append(
+            f"The readings of {wild.sum()} taxa typically err by a factor of about 3 or more. "
+            "At such noise the intervals are too narrow; `glvpinn calibrate` measures by how much."
+        )
     if restrained:
         warnings.append(
             "These data follow the gLV model only roughly, so the prior holds the interactions "
@@ -88,7 +95,7 @@ def _fit(scaled: Scaled, settings: PosteriorSettings, seed: int) -> Fit:
         status="not_converged" if trouble else "ok",
         sd=Parameters.from_matrix(matrices.std(axis=0)),
         draws=Parameters.from_matrix(matrices),
-        noise=_noise(likelihood, levels),
+        noise=noise,
         trajectories=trajectories(likelihood, theta, levels),
         warnings=tuple(warnings),
         diagnostics={
