@@ -5,6 +5,7 @@ min_version("9.0")
 
 configfile: workflow.source_path("config/config.yaml")
 configfile: workflow.source_path("config/ude.yaml")
+configfile: workflow.source_path("config/mod.yaml")
 
 
 report: "workflow/report/workflow.rst"
@@ -16,11 +17,14 @@ include: "workflow/rules/tables.smk"
 include: "workflow/rules/figures.smk"
 include: "workflow/rules/datasets.smk"
 include: "workflow/rules/ude.smk"
+include: "workflow/rules/mod.smk"
 
 
 # What each study makes, and the fits that are published with it.
-STUDIES = PLAN.studies() | {"real_data": DATASETS.targets(), "ude": UDE_TARGETS}
-FITS = {study: PLAN.fits_of(study) for study in STUDIES} | {"ude": UDE.fit_files()}
+STUDIES = PLAN.studies() | {"real_data": DATASETS.targets(), "ude": UDE.targets()}
+STUDIES["mod"] = MOD.targets()
+FITS = {study: PLAN.fits_of(study) for study in STUDIES}
+FITS |= {"ude": UDE.fit_files(), "mod": MOD.fit_files()}
 
 
 include: "workflow/rules/targets.smk"

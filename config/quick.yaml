@@ -45,3 +45,16 @@ ude:
       changes: {starts: 8, adam_steps: 100, iterations: 30, hidden: [3, 3], initialisation: small_normal}
       weights: {area_penalty: [1], negative_penalty: [1, 100]}
   figures: {fig2: null, fig4: null, fig6: null, figS2: null, figS7: null, improved_errors: null}
+
+mod:
+  scenarios: [full]
+  pairs: 2
+  hidden: [4]
+  test_points: 500
+  test_starts: 5
+  ensembles: {laplace: null}
+  systems: {damped_oscillator: null, lorenz: null, apoptosis: null}
+  changes:
+    standard: {threshold: 0.3, members: 3, adam_steps: 300, iterations: 50}
+    mod: {threshold: 0.3, members: 3, iterations: 10}
+    improved: {threshold: 0.3, members: 3, rounds: 5}

@@ -1,6 +1,7 @@
 import os
 import sys
 from contextlib import contextmanager
+from pathlib import Path
 
 from glvpinn.core.errors import InputError
 from glvpinn.studies.digest import code_digest, fits_folder

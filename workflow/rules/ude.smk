@@ -2,7 +2,6 @@ from glvpinn.studies.ude.plan import UdePlan
 
 with config_errors():
     UDE = UdePlan(SETTINGS.ude, SETTINGS.seed, RUN)
-UDE_TARGETS = UDE.targets()
 
 
 rule ude_fit:

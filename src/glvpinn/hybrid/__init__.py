@@ -7,17 +7,26 @@ from importlib import import_module
 from typing import Any
 
 _HOMES = {
+    "Ensemble": "ensembles.ensemble",
     "Forcing": "series",
+    "Joint": "ensembles.settings",
+    "Laplace": "ensembles.settings",
     "Model": "model",
     "Network": "network",
     "Objective": "objective",
     "Penalty": "penalties",
+    "Region": "ensembles.region",
+    "Routing": "ensembles.settings",
     "Series": "series",
+    "Standard": "ensembles.settings",
     "Starts": "starts",
     "Training": "settings",
     "area": "penalties",
+    "laplace_ensemble": "ensembles.laplace",
+    "mod_ensemble": "ensembles.mod",
     "non_negative": "penalties",
     "simulate": "adaptive",
+    "standard_ensemble": "ensembles.standard",
     "train": "training",
 }
 __all__ = list(_HOMES)

@@ -17,7 +17,7 @@ from glvpinn.hybrid.scaling import sizes_of
 from glvpinn.hybrid.series import Forcing, Series, checked_times, drive_at
 from glvpinn.hybrid.xla import compiled, on_device
 
-TOLERANCE = 1e-9
+TOLERANCE, STIFF_TOLERANCE = 1e-9, 1e-8
 MAX_STEPS = 20_000
 # Times are padded to a multiple of this, so that nearly every call shares one compilation.
 PADDED_TIMES = 4096
@@ -70,14 +70,15 @@ def _solve(
     def slope(t: Any, y: Array, _: None) -> Array:
         return model.slope(parameters, y * sizes, drive_at(forcings, t)) / sizes
 
-    controller: Any = diffrax.PIDController(rtol=TOLERANCE, atol=TOLERANCE)
+    tolerance = STIFF_TOLERANCE if model.stiff else TOLERANCE
+    controller: Any = diffrax.PIDController(rtol=tolerance, atol=tolerance)
     if forcings:
         knots = jnp.concatenate([forcing.knots for forcing in forcings.values()])
         distinct = jnp.unique(knots, size=len(knots), fill_value=jnp.inf)
         controller = diffrax.ClipStepSizeController(controller, jump_ts=distinct)
     solution = diffrax.diffeqsolve(
         diffrax.ODETerm(slope),
-        diffrax.Tsit5(),
+        diffrax.Kvaerno5() if model.stiff else diffrax.Tsit5(),
         t0=begin,
         t1=times[-1],
         dt0=(times[-1] - begin) * 1e-6,

@@ -17,6 +17,7 @@ from glvpinn.core.errors import InputError
 from glvpinn.core.seeds import stream
 from glvpinn.hybrid.names import TIME, as_names, asked_by, require
 from glvpinn.hybrid.network import Layers, Network
+from glvpinn.hybrid.tableaus import DORMAND_PRINCE, SDIRK, Tableau
 
 
 class Unpacked(NamedTuple):
@@ -33,7 +34,8 @@ class Model:
     `equations` returns one slope for each state. Its argument names say what it needs: states,
     the network's outputs, constants, unknowns, forcings and the time `t`. It is written for one
     point, with operators or `jax.numpy`. `unknowns` gives the (lower, upper) bounds of the
-    constants to estimate; bounds that are arrays make an array of unknowns.
+    constants to estimate; bounds that are arrays make an array of unknowns. A `stiff` model is
+    integrated by implicit methods.
 
     Example
     -------
@@ -51,6 +53,7 @@ class Model:
     constants: Mapping[str, ArrayLike] = field(default_factory=dict)
     unknowns: Mapping[str, tuple[ArrayLike, ArrayLike]] = field(default_factory=dict)
     forcings: Sequence[str] = ()
+    stiff: bool = False
 
     def __post_init__(self) -> None:
         # Compiled code is reused for as long as the model lives, so it keeps its own copies.
@@ -80,6 +83,10 @@ class Model:
         """The number of parameters: the network's, then the unknowns as logits."""
         return self.network.size + sum(np.size(lower) for lower, _ in self.unknowns.values())
 
+    @property
+    def method(self) -> Tableau:
+        return SDIRK if self.stiff else DORMAND_PRINCE
+
     def draw(self, starts: int, seed: int) -> Floats:
         """Initial parameters, (starts, size). Unknowns are uniform between their bounds."""
         streams = (stream(seed, "start", start) for start in range(starts))
@@ -97,6 +104,14 @@ class Model:
             unknowns[name] = lower + (upper - lower) * share
         return Unpacked(self.network.layers(weights), unknowns)
 
+    def shared(self, flat: Array, lanes: int) -> Unpacked:
+        """One start's parameters for many lanes. Only the weights are not repeated."""
+        layers, unknowns = self.unpack(flat[:, None])
+        return Unpacked(
+            [(weights, biases.repeat(lanes, -1)) for weights, biases in layers],
+            {name: value.repeat(lanes, -1) for name, value in unknowns.items()},
+        )
+
     def varying(
         self, parameters: Unpacked, states: Array, drive: Mapping[str, Array]
     ) -> dict[str, Array]:
@@ -105,9 +120,12 @@ class Model:
         `states` is (states, starts) or (states, times, starts). `drive` holds the time and the
         forcings, which broadcast against one state.
         """
-        named = {**dict(zip(self.states, states, strict=True)), **drive}
-        named = dict(zip(named, jnp.broadcast_arrays(*named.values()), strict=True))
+        named = self.named(states, drive)
         return named | self.network(parameters.layers, named) | parameters.unknowns
+
+    def named(self, states: Array, drive: Mapping[str, Array]) -> dict[str, Array]:
+        named = {**dict(zip(self.states, states, strict=True)), **drive}
+        return dict(zip(named, jnp.broadcast_arrays(*named.values()), strict=True))
 
     def slope(self, parameters: Unpacked, states: Array, drive: Mapping[str, Array]) -> Array:
         """The vector field at (states, starts)."""

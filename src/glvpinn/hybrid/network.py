@@ -27,6 +27,8 @@ ACTIVATIONS: dict[str, Callable[[Array], Array]] = {
 }
 # Up to this many inputs, a written-out sum fuses with the activation and beats a matrix product.
 UNROLLED_INPUTS = 8
+# A product of two matrices keeps XLA from compiling a loop whole, so few lanes go one by one.
+UNROLLED_LANES = 6
 
 
 @dataclass(frozen=True)
@@ -103,19 +105,21 @@ class Network:
             layers.append((weights.reshape(n, m, -1), biases))
         return layers
 
+    def units(self, layers: Layers, values: Mapping[str, Array]) -> list[Array]:
+        """What each layer reads, and then what the last one gives."""
+        scales = self.input_scales or [1.0] * len(self.inputs)
+        units = [jnp.stack([values[name] / s for name, s in zip(self.inputs, scales, strict=True)])]
+        for weights, biases in layers[:-1]:
+            units.append(ACTIVATIONS[self.activation](_affine(weights, biases, units[-1])))
+        return [*units, _affine(*layers[-1], units[-1])]
+
     def __call__(self, layers: Layers, values: Mapping[str, Array]) -> dict[str, Array]:
         """The outputs by name. Each input is (starts,) or (times, starts)."""
-        scales = self.input_scales or [1.0] * len(self.inputs)
-        inputs = {name: values[name] / s for name, s in zip(self.inputs, scales, strict=True)}
-        units = jnp.stack(list(inputs.values()))
-        for depth, (weights, biases) in enumerate(layers):
-            units = _affine(
-                weights, biases, ACTIVATIONS[self.activation](units) if depth else units
-            )
-        outputs = list(units)
+        inputs, *_, last = self.units(layers, values)
+        outputs = list(last)
         if self.vanishes_with:
             pairs = zip(self.vanishes_with, outputs, strict=True)
-            outputs = [inputs[substrate] * jnp.exp(output) for substrate, output in pairs]
+            outputs = [inputs[self.inputs.index(name)] * jnp.exp(output) for name, output in pairs]
         scales = self.output_scales or [1.0] * len(outputs)
         return {name: o * s for name, o, s in zip(self.outputs, outputs, scales, strict=True)}
 
@@ -124,6 +128,10 @@ def _affine(weights: Array, biases: Array, units: Array) -> Array:
     over_times = tuple(range(1, units.ndim - 1))
     total = jnp.expand_dims(biases, over_times)
     if len(units) > UNROLLED_INPUTS:
+        if weights.shape[-1] == 1 and units.ndim == 2 and units.shape[1] <= UNROLLED_LANES:
+            return total + jnp.stack([weights[..., 0] @ lane for lane in units.T], axis=1)
+        if weights.shape[-1] == 1:
+            return total + jnp.tensordot(weights[..., 0], units, 1)
         return total + jnp.einsum("ois,i...s->o...s", weights, units)
     for i in range(len(units)):
         total = total + jnp.expand_dims(weights[:, i], over_times) * units[i]

@@ -43,10 +43,12 @@ class Objective:
         self.decay[: model.network.size] = horizon * settings.weight_decay * model.network.is_weight
         self._arguments = [(shape, on_device(plan)) for shape, plan in self.plans]
         self._block = TINY_BLOCK if max(model.network.widths) <= UNROLLED_INPUTS else WIDE_BLOCK
+        if settings.starts == 1:
+            self._block = 1
         self._steps = np.zeros((len(series), 0))
         knots = max(len(plan.course.stops) - 2 for _, plan in self.plans)
-        blank = Log.blank(settings.max_steps + max(knots, 0), len(model.states), self._block)
-        self._log = on_device(blank)
+        rows = settings.max_steps + max(knots, 0)
+        self._log = on_device(Log.blank(model.method, rows, len(model.states), self._block))
 
     @property
     def samples(self) -> int:

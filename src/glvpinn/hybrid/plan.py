@@ -73,14 +73,8 @@ def lay_out(
             raise InputError(f"penalty.times: the series only starts at {series.times[0]:g}.")
     watched = [penalty.times for penalty in penalties if _needs_states(model, penalty)]
     times = np.unique(np.concatenate([series.times, *watched]))
-    knots = [forcing.knots.clip(times[0], times[-1]) for forcing in series.forcings.values()]
-    stops = np.unique(np.concatenate([times[[0, -1]], *knots]))
     sizes = sizes_of(model, [series])
     state_sizes = np.array([[sizes[name]] for name in model.states])
-
-    blank = np.full(len(series.times), np.nan)
-    observed = np.transpose([series.observed.get(name, blank) for name in model.states])
-    precision = ~np.isnan(observed) / np.array([series.sd.get(name, 1.0) for name in model.states])
     watches = tuple(
         Watch(
             np.searchsorted(times, penalty.times) if _needs_states(model, penalty) else None,
@@ -91,13 +85,26 @@ def lay_out(
     )
     rules = tuple(Rule(p.violation, tuple(p.reads), p.absolute) for p in penalties)
     return Shape(origin, rules), Plan(
-        Course(times, stops, dict(series.forcings), state_sizes, np.array(settings.tolerance)),
+        course_of(series, times, state_sizes, settings.tolerance),
         start,
         np.searchsorted(times, series.times),
-        np.nan_to_num(observed),
-        precision,
+        *samples_of(model, series),
         watches,
     )
+
+
+def course_of(series: Series, times: Floats, sizes: Floats, tolerance: float) -> Course:
+    knots = [forcing.knots.clip(times[0], times[-1]) for forcing in series.forcings.values()]
+    stops = np.unique(np.concatenate([times[[0, -1]], *knots]))
+    return Course(times, stops, dict(series.forcings), sizes, np.array(tolerance))
+
+
+def samples_of(model: Model, series: Series) -> tuple[Floats, Floats]:
+    """The values and their precisions, as (samples, states). Both are zero at a gap."""
+    blank = np.full(len(series.times), np.nan)
+    observed = np.transpose([series.observed.get(name, blank) for name in model.states])
+    precision = ~np.isnan(observed) / np.array([series.sd.get(name, 1.0) for name in model.states])
+    return np.nan_to_num(observed), precision
 
 
 def _needs_states(model: Model, penalty: Penalty) -> bool:

@@ -1,6 +1,6 @@
 """One experiment: where it starts, what drives it and what was observed."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from typing import Any, Literal, NamedTuple
 
@@ -93,6 +93,12 @@ class Series:
         kept = self.times <= end
         observed = {name: values[kept] for name, values in self.observed.items()}
         return replace(self, times=self.times[kept], observed=observed)
+
+
+def check_observed(series: Sequence[Series]) -> None:
+    later = (v[one.times > one.times[0]] for one in series for v in one.observed.values())
+    if all(np.isnan(values).all() for values in later):
+        raise InputError("series: nothing is observed after the first time, so nothing can be fit.")
 
 
 def checked_times(times: ArrayLike, where: str) -> Floats:

@@ -58,7 +58,7 @@ def _integrated(
     if len(plan.course.times) == 1:
         solution = Solution(start[None], jnp.zeros(flat.shape[-1]), log)
     else:
-        solution = solve(model.slope, parameters, start, plan.course, log)
+        solution = solve(model.method, model.slope, parameters, start, plan.course, log)
     return *_scored(shape, plan, parameters, solution.states), solution
 
 

@@ -17,7 +17,7 @@ from glvpinn.hybrid.objective import Objective
 from glvpinn.hybrid.origin import origin_of
 from glvpinn.hybrid.penalties import Penalty
 from glvpinn.hybrid.scaling import scaled
-from glvpinn.hybrid.series import Series
+from glvpinn.hybrid.series import Series, check_observed
 from glvpinn.hybrid.settings import Training
 from glvpinn.hybrid.starts import Starts, Status
 
@@ -70,9 +70,7 @@ def train(
 def _check(model: Model, series: Sequence[Series]) -> None:
     for one in series:
         origin_of(model, one)
-    later = (v[one.times > one.times[0]] for one in series for v in one.observed.values())
-    if all(np.isnan(values).all() for values in later):
-        raise InputError("series: nothing is observed after the first time, so nothing can be fit.")
+    check_observed(series)
     if model.size**2 > MATRIX_ENTRIES:
         raise InputError(
             f"the model has {model.size} parameters, and the limit is {MATRIX_ENTRIES**0.5:.0f}. "

@@ -7,6 +7,7 @@ from pydantic import Field, NonNegativeFloat, PositiveInt, field_validator
 
 from glvpinn.core.settings import Settings
 from glvpinn.studies.datasets.settings import DatasetEntry
+from glvpinn.studies.mod.settings import ModStudy
 from glvpinn.studies.ude.settings import UdeStudy
 
 # These names become file names and Snakemake targets.
@@ -81,6 +82,8 @@ class WorkflowConfig(Settings):
     """A URL or a folder to take the public data sets from, in place of their sources."""
     ude: UdeStudy = UdeStudy()
     """The study of regularised universal differential equations."""
+    mod: ModStudy = ModStudy()
+    """The study of MOD ensembles."""
 
     @field_validator("methods", "generators", "datasets", mode="before")
     @classmethod

@@ -40,13 +40,12 @@ def code_digest(*modules: str) -> str:
 
 
 def fits_folder(kind: str) -> str:
-    """Where a run keeps the fits of an estimator, or of `ude`, made by today's code.
+    """Where a run keeps the fits of an estimator, `ude` or `mod`, made by today's code.
 
     With the digest in the path, old fits cannot pass for new even without Snakemake's records.
     """
-    modules = (
-        ["studies.ude.fitting"] if kind == "ude" else ["studies.fit_job", f"estimators.{kind}"]
-    )
+    of_estimator = ["studies.fit_job", f"estimators.{kind}"]
+    modules = [f"studies.{kind}.fitting"] if kind in ("ude", "mod") else of_estimator
     return f"{kind}/{code_digest(*(f'glvpinn.{module}' for module in modules))}"
 
 

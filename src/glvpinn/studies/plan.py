@@ -19,7 +19,7 @@ from glvpinn.studies.task import Task
 ABLATIONS = "ablations"
 # Names that the workflow itself gives to tables and to targets.
 OVERVIEWS = ("all_fits", "band_coverage", "real_data_forecasts")
-RULES = ("all", "figure", "fit", "overview", "publish", "real_data", "table", "ude")
+RULES = ("all", "figure", "fit", "mod", "overview", "publish", "real_data", "table", "ude")
 
 
 class Plan:

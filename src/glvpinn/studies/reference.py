@@ -67,8 +67,10 @@ def _kind(field: dict[str, Any]) -> str:
     if "$ref" in field:
         name = field["$ref"].rsplit("/", 1)[1]
         return f"[{name}](#{name.lower()})"
-    if "anyOf" in field:
-        return " or ".join(map(_kind, field["anyOf"]))
+    if choices := field.get("anyOf", field.get("oneOf")):
+        return " or ".join(map(_kind, choices))
+    if "const" in field:
+        return f"`{field['const']}`"
     if "enum" in field:
         return ", ".join(f"`{value}`" for value in field["enum"])
     if "prefixItems" in field:

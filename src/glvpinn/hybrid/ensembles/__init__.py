@@ -1,0 +1,1 @@
+"""Ensembles of hybrid models: standard, Laplace, and with maximised disagreement (MOD)."""
