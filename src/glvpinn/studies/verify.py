@@ -23,6 +23,8 @@ from glvpinn.studies.task import Task
 # refit if the best quartile of its objectives moves by less than this share of itself. Sampling
 # noise and another processor's rounding should stay below both.
 TOLERANCE = 0.3
+# Rounding sends an ensemble's members elsewhere, so only the size of their spread is compared.
+SPREAD_FACTOR = 3
 
 
 def verify(published: Path) -> dict[Path, bool]:
@@ -38,6 +40,8 @@ def verify(published: Path) -> dict[Path, bool]:
 
 
 def _method(task: dict[str, Any]) -> str:
+    if "scenario" in task:  # MOD ensembles are slow, and a system's scenarios share their code.
+        return canonical([task["system"], task["method"]["kind"]])
     return canonical([task.get(key) for key in ("method", "case", "recipe")])
 
 
@@ -45,7 +49,10 @@ def _agrees(file: Path) -> bool:
     """Refit the first record of a job."""
     (stored, *_), job = read_block(file)
     try:
-        agrees = (_ude_agrees if file.parts[-3] == "ude" else _glv_agrees)(job["task"], stored)
+        if (kind := file.parts[-3]) == "mod":
+            agrees = _mod_agrees(job["task"], stored, file.parent)
+        else:
+            agrees = (_ude_agrees if kind == "ude" else _glv_agrees)(job["task"], stored)
     except (InputError, ValidationError):  # Its settings no longer exist.
         agrees = False
     print(f"{file}: {'agrees' if agrees else 'DIFFERS'}", flush=True)
@@ -72,6 +79,22 @@ def _ude_agrees(stored_task: dict[str, Any], stored: Record) -> bool:
     # Objectives are sorted, and single starts may end in another minimum.
     old, new = (a["objective"][len(a["objective"]) // 4] for a in (stored.arrays, again))
     return bool(np.isclose(new, old, rtol=TOLERANCE, equal_nan=True))
+
+
+def _mod_agrees(stored_task: dict[str, Any], stored: Record, folder: Path) -> bool:
+    from glvpinn.studies.mod.fitting import Trial
+    from glvpinn.studies.mod.settings import ModTask
+
+    trial = Trial(ModTask.model_validate(stored_task))
+    pair = (stored, next(trial.records(folder)))
+    if "failed" in (statuses := {record.facts["status"] for record in pair}):
+        return len(statuses) == 1
+    old, new = map(trial.stored, pair)
+    points = trial.region(old).filled(0)
+    spreads = [
+        np.median(np.linalg.trace(e.vector_field(points).covariance)) ** 0.5 for e in (old, new)
+    ]
+    return bool(max(spreads) < SPREAD_FACTOR * min(spreads))
 
 
 def main(published: Path, run: Path | None = None) -> int:

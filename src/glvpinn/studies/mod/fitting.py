@@ -78,12 +78,12 @@ class Trial:
         standard = replace(standard, parameters=standard.parameters[order])
         if isinstance(method, Laplace):
             return laplace_ensemble(standard, self.data, method, seed)
-        region = self._region(standard)
+        region = self.region(standard)
         if isinstance(method, Joint):
             region = Region(region.bounds, JOINT_POINTS)
         return mod_ensemble(standard, self.data, region, (), method, seed)
 
-    def _region(self, standard: Ensemble) -> Region:
+    def region(self, standard: Ensemble) -> Region:
         if self.task.system != "apoptosis":
             return box_around(self.data)
         curves = standard.simulate(death(), death().times)

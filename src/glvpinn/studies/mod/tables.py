@@ -62,7 +62,7 @@ def summarise(ensembles: pd.DataFrame) -> pd.DataFrame:
     rows = []
     for key, group in ensembles.groupby(GROUP, sort=False):
         failed = group.status != "ok"
-        standard = ensembles[(ensembles[GROUP] == (*key[:2], STANDARD)).all(axis=1)]
+        standard = ensembles[(ensembles[GROUP] == [*key[:2], STANDARD]).all(axis=1)]
         for scored, some in (group if failed.all() else group[~failed]).groupby(
             SCORED, sort=False, dropna=False
         ):
@@ -87,7 +87,7 @@ def _nearer_to_nominal(pairs: pd.DataFrame) -> float:
 
 def _side_by_side(coverage: pd.DataFrame, scenario: str, scored: tuple[str, str]) -> pd.DataFrame:
     """One of the paper's tables: a row a system, and columns for each ensemble."""
-    chosen = (coverage[["scenario", *SCORED]] == (scenario, *scored)).all(axis=1)
+    chosen = (coverage[["scenario", *SCORED]] == [scenario, *scored]).all(axis=1)
     systems: dict[str, dict[str, Any]] = {}
     for row in coverage[chosen & coverage.system.isin(BENCHMARKS)].itertuples():
         cells = systems.setdefault(row.system, {"system": row.system})
