@@ -16,23 +16,23 @@ mod:
 
   systems:
     lotka_volterra:
-      every: {threshold: 1.0e-3, tolerance: 1.0e-5}
+      every: {max_steps: 500, threshold: 1.0e-3, tolerance: 1.0e-5}
       ensembles:
         standard: {learning_rate: 0.05, segment: 15, tolerance: 1.0e-6}
       partial:
         standard: {learning_rate: 0.005}
         mod: {restart_before: 3}
     damped_oscillator:
-      every: {threshold: 1.0e-3, tolerance: 1.0e-5}
+      every: {max_steps: 500, threshold: 1.0e-3, tolerance: 1.0e-5}
       partial:
         mod: {restart_before: 300}
     lorenz:
-      every: {threshold: 1.0e-3, tolerance: 1.0e-4, least_steps: 100}
+      every: {max_steps: 500, threshold: 1.0e-3, tolerance: 1.0e-4, least_steps: 100}
       ensembles:
         # With the paper's 500 iterations, SciPy's L-BFGS leaves nearly every start above 0.001.
         standard: {continuity: 10, iterations: 1200}
     apoptosis:
-      every: {threshold: 5.0e-3, tolerance: 1.0e-4}
+      every: {max_steps: 500, threshold: 5.0e-3, tolerance: 1.0e-4}
       ensembles:
         standard:
           learning_rate: 0.005

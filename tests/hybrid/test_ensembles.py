@@ -15,6 +15,7 @@ from glvpinn.hybrid import (
     Laplace,
     Model,
     Network,
+    Penalty,
     Region,
     Routing,
     Series,
@@ -25,6 +26,7 @@ from glvpinn.hybrid import (
     standard_ensemble,
 )
 from glvpinn.hybrid.ensembles import bands, disagreement
+from glvpinn.hybrid.ensembles.field import Field
 from glvpinn.hybrid.ensembles.loss import Loss
 from glvpinn.hybrid.ensembles.sensitivity import sensitivities
 from glvpinn.hybrid.ensembles.shooting import Shooting
@@ -119,6 +121,9 @@ def test_regions_cover_at_their_level():
     truth = (truth - np.mean(members, axis=0)) / np.sqrt(1.2) + np.mean(members, axis=0)
     regions = bands.Ellipsoids(np.array(members))
     assert regions.holds(truth).mean() == pytest.approx(0.95, abs=0.006)
+    units = np.array([1e-9, 1e6, 1])
+    rescaled = bands.Ellipsoids(np.array(members) * units).holds(truth * units)
+    np.testing.assert_array_equal(rescaled, regions.holds(truth))
     assert regions.holds(truth, "chi2").mean() < 0.8
 
     *members, truth = np.random.default_rng(2).normal(size=(6, 20_000))
@@ -163,6 +168,22 @@ def test_members_disagree_only_as_a_penalty_allows(standard):
     assert (bound > 0.015).all()
 
 
+def test_a_broken_penalty_is_mended_and_does_not_loosen_the_fit(standard):
+    ceiling = Penalty(lambda x: (x - 0.8).clip(0), np.arange(20.0))
+    ensemble = mod_ensemble(standard, DATA, BEYOND, ceiling, Joint(members=3, rounds=10))
+    assert ensemble.threshold == 1e-3 > misfits(ensemble).max()
+    assert ensemble.simulate(DATA, [19])["x"].max() < 0.82
+
+
+def test_one_flux_between_two_states_gives_one_direction():
+    model = Model(lambda P, v: (-v, v - 0.3 * P), ["S", "P"], Network(["S"], ["v"]))
+    states, rank = Field(model, {"S": [1, 2], "P": [3, 1]}).freedom(model.draw(1, 0)[0])
+    assert (states.tolist(), rank) == ([0, 1], 1)
+    model = replace(model, equations=lambda S, v: (-v, S**0.5))
+    with pytest.raises(InputError, match="no value at S = -1, P = 3"):
+        Field(model, {"S": [1, -1], "P": 3}).freedom(model.draw(1, 0)[0])
+
+
 def test_laplace_draws_keep_near_the_data(standard):
     ensemble = laplace_ensemble(standard, DATA, Laplace(members=40))
     assert np.median(misfits(ensemble)) < 1e-3
@@ -175,6 +196,8 @@ def test_mistakes_are_named(standard):
         standard_ensemble(LOGISTIC, DATA, settings=impossible)
     with pytest.raises(InputError, match="below the threshold"):
         mod_ensemble(standard, DATA, BEYOND, settings=Joint(threshold=1e-30))
+    with pytest.raises(InputError, match="Raise `max_steps`"):
+        mod_ensemble(standard, DATA, BEYOND, settings=Joint(max_steps=1))
     with pytest.raises(InputError, match="'y' is not among"):
         mod_ensemble(standard, DATA, Region({"y": (0, 1)}))
     with pytest.raises(InputError, match="lower, upper"):

@@ -72,6 +72,8 @@ def _fit(scaled: Scaled, settings: PosteriorSettings, seed: int) -> Fit:
             f"The sampler explored {stuck} of {knowledge.free.sum()} parameters poorly (R-hat "
             f"above {STUCK_RHAT}), so their intervals may be too narrow. More `draws` would help."
         )
+    if divergences := mixing["divergences"]:
+        warnings.append(f"NUTS diverged in {divergences} moves, so it may have missed some values.")
     if faulty := int(model.faulty.sum()):
         taxa = [scaled.study.taxa[i] for i in np.flatnonzero(model.faulty.any(axis=0))]
         warnings.append(

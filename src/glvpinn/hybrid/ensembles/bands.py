@@ -9,7 +9,7 @@ from glvpinn.core.arrays import Flags, Floats
 
 Shape = Literal["hotelling", "chi2"]
 LEVEL = 0.95
-LEAST_VARIANCE = 1e-12
+LEAST_VARIANCE = 1e-12  # as a share of the largest, with each slope in its own units
 
 
 class Band(NamedTuple):
@@ -54,14 +54,18 @@ class Ellipsoids:
 
     def __init__(self, fields: Floats) -> None:
         self.members, self.mean = len(fields), fields.mean(axis=0)
-        deviations = (fields - self.mean).transpose(1, 0, 2)
+        offsets = fields - fields[0]  # exactly zero where the equations are known
+        deviations = (offsets - offsets.mean(axis=0)).transpose(1, 0, 2)
         self.covariance = deviations.mT @ deviations / (self.members - 1)
-        self._variances, self._axes = np.linalg.eigh(self.covariance)
-        self._spanned = self._variances > LEAST_VARIANCE
+        sds = np.sqrt(np.diagonal(self.covariance, axis1=1, axis2=2))
+        self._units = np.where(sds > 0, sds, 1)
+        correlation = self.covariance / self._units[:, None] / self._units[..., None]
+        self._variances, self._axes = np.linalg.eigh(correlation)
+        self._spanned = self._variances > LEAST_VARIANCE * self._variances[:, -1:]
         self._spanned[:, : max(fields.shape[2] - self.members + 1, 0)] = False
 
     def holds(self, truth: Floats, shape: Shape = "hotelling") -> Flags:
-        along = np.vecmat(truth - self.mean, self._axes)
+        along = np.vecmat((truth - self.mean) / self._units, self._axes)
         distances = np.sum(along**2 / np.where(self._spanned, self._variances, np.inf), axis=1)
         return self._spanned.any(axis=1) & (distances <= self._squared_radii(shape))
 

@@ -10,6 +10,7 @@ from numpy.typing import ArrayLike
 
 from glvpinn.core.arrays import Floats
 from glvpinn.core.errors import InputError
+from glvpinn.core.seeds import stream
 from glvpinn.hybrid.model import Model
 from glvpinn.hybrid.names import TIME, asked_by, require
 from glvpinn.hybrid.xla import compiled, on_device
@@ -40,9 +41,21 @@ class Field:
         """The gradient by the parameters of a function whose gradient by the field is given."""
         return np.asarray(_pulled(self.model, self._points, flat, of_field))
 
-    def varying(self, flat: Floats) -> np.ndarray:
-        """The states whose slopes depend on the parameters."""
-        return np.flatnonzero((self(flat) != self(flat + 0.01)).any(axis=0))
+    def freedom(self, flat: Floats) -> tuple[np.ndarray, int]:
+        """The states whose slopes depend on the parameters, and in how many directions these can
+        move. A flux from one state to another moves both slopes, but in one direction."""
+        field = self(flat)
+        if not (sound := np.isfinite(field).all(axis=1)).all():
+            index = sound.argmin()
+            point = (f"{n} = {np.ravel(self._points[n])[index]:g}" for n in self.model.states)
+            raise InputError(
+                f"The equations have no value at {', '.join(point)}. Narrow the region."
+            )
+        nudges = stream(0, "nudges").normal(0, 0.01, (field.shape[1] + 1, len(flat)))
+        changes = np.stack([self(flat + nudge) - field for nudge in nudges], axis=-1)
+        sizes = np.abs(changes).max(axis=(0, 2))
+        ranks = np.linalg.matrix_rank(changes[:, sizes > 0] / sizes[sizes > 0, None], tol=1e-6)
+        return np.flatnonzero(sizes), int(ranks.max())
 
 
 def _evaluate(model: Model, points: dict[str, Array], flat: Array) -> Array:

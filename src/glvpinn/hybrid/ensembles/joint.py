@@ -95,9 +95,9 @@ def joint_ensemble(
     field, linear = Field(loss.model, region.filled(seed)), Linearised(loss, POOLED_TIMES)
     count, rng = settings.members, stream(seed, "joint")
     members = [Member(linear, starts[i % len(starts)], threshold) for i in range(count)]
-    varying = field.varying(starts[0])
+    varying, rank = field.freedom(starts[0])
     sizes = np.sqrt(np.mean(np.mean([field(start) for start in starts], axis=0) ** 2, axis=0))
-    radius = np.sqrt(squared_radius(count, len(varying) if count > len(varying) else 1))
+    radius = np.sqrt(squared_radius(count, rank if count > len(varying) else 1))
     units = settings.reach * np.where(sizes > 0, sizes, 1)[varying] / radius
     for member in members:  # Copies of one model have no gradient to part them.
         member.advance(rng.standard_normal(loss.model.size))

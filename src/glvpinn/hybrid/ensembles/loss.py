@@ -9,6 +9,7 @@ from glvpinn.core.arrays import Floats
 from glvpinn.core.errors import InputError
 from glvpinn.hybrid.adaptive import simulate
 from glvpinn.hybrid.ensembles.bundle import Bundle, alike
+from glvpinn.hybrid.ensembles.minimise import lbfgs
 from glvpinn.hybrid.ensembles.settings import Acceptance
 from glvpinn.hybrid.model import Model
 from glvpinn.hybrid.objective import Objective
@@ -18,6 +19,7 @@ from glvpinn.hybrid.series import Series, check_observed
 from glvpinn.hybrid.settings import Training
 
 LEAST_THRESHOLD = 1e-3
+OBEYING = 300  # iterations
 
 
 class Loss:
@@ -79,25 +81,45 @@ class Loss:
 
     def accurate(self, flat: Floats) -> float:
         """The same value by an independent solver, at tight tolerance."""
+        cost = self._penalised.accurate(flat[None])[0][0] if self._penalised else 0.0
+        return self._accurate_misfit(flat) + float(cost)
+
+    def _accurate_misfit(self, flat: Floats) -> float:
         paths = []
         for bundle in self.bundles:
             lanes = zip(bundle.series, bundle.lanes.course.times.T, strict=True)
             curves = [simulate(self.model, flat[None], one, times) for one, times in lanes]
             paths.append(np.transpose([[c[name][0] for name in self.model.states] for c in curves]))
-        cost = self._penalised.accurate(flat[None])[0][0] if self._penalised else 0.0
-        return self.misfit(paths) + float(cost)
+        return self.misfit(paths)
 
     def admitted(self, parameters: Floats) -> tuple[Floats, float]:
-        """The rows of `parameters` that meet the threshold, and the threshold."""
-        values = np.array([self.accurate(flat) for flat in parameters])
+        """The rows of `parameters` that meet the threshold, and the threshold.
+
+        A model that breaks a penalty is first trained to obey it.
+        """
+        values = np.array([self._accurate_misfit(flat) for flat in parameters])
         lowest = values.min(initial=np.inf)
         threshold = self.settings.threshold or max(LEAST_THRESHOLD, 1.5 * lowest)
-        if not lowest < threshold:
+        if self._penalised:
+            parameters = np.array(
+                [
+                    lbfgs(self.value_and_gradient, flat, OBEYING * (self.value(flat) >= threshold))
+                    for flat in parameters
+                ]
+            )
+            values = np.array([self.accurate(flat) for flat in parameters])
+        if not (kept := values < threshold).any():
             raise InputError(
                 f"No given model has a loss below the threshold {threshold:g}: the lowest is "
-                f"{lowest:g}. Train further, or raise `threshold`."
+                f"{values.min(initial=np.inf):g}, with any penalties. Train further, lower the "
+                "penalties' weights, or raise `threshold`."
             )
-        return parameters[values < threshold], threshold
+        kept &= np.isfinite([self.value(flat) for flat in parameters])
+        if not kept.any():
+            raise InputError(
+                f"The models need more than {self.settings.max_steps} steps. Raise `max_steps`."
+            )
+        return parameters[kept], threshold
 
     def last_admitted(self, route: Sequence[Floats], threshold: float) -> tuple[Floats, float]:
         """The latest point that the tight solver confirms, and its loss. The first must be one."""

@@ -42,7 +42,7 @@ class Router:
 
     def ensemble(self, base: Floats) -> Ensemble:
         settings, network = self.settings, self.loss.model.network
-        self.all_vary = len(self.field.varying(base)) == len(self.loss.model.states)
+        self.full_rank = self.field.freedom(base)[1] == len(self.loss.model.states)
         members, losses, routes = [base], [self.loss.accurate(base)], []
         for index in range(1, settings.members):
             self.rng = stream(self.seed, "member", index)
@@ -104,7 +104,7 @@ class Router:
     def _direction(self, point: Floats, route: Route, iteration: int) -> Floats:
         fields = np.array([*route.others, self.field(point)])
         by_determinant = (
-            self.all_vary
+            self.full_rank
             and len(fields) > fields.shape[2]
             and iteration >= self.settings.determinant_after
         )

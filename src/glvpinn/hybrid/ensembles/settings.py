@@ -16,13 +16,13 @@ class Acceptance(Settings):
     """The size of the ensemble."""
     threshold: PositiveFloat | None = None
     """A member's loss must be below this. Null means 0.001 for a standard ensemble, and otherwise
-    1.5 times the loss of the best given model, if that is more."""
+    1.5 times the misfit of the best given model, if that is more."""
     tolerance: Annotated[float, Field(ge=1e-10, le=1e-2)] = 1e-6
     """The solver's relative tolerance. A tighter solver confirms every member."""
     least_steps: Annotated[NonNegativeInt, Field(le=2000)] = 0
     """Steps also end at the edges of this many equal parts of each series. With a loose tolerance
     they then seldom change, which smooths the loss of a chaotic system for the line search."""
-    max_steps: Annotated[PositiveInt, Field(le=20_000)] = 500
+    max_steps: Annotated[PositiveInt, Field(le=20_000)] = 1000
     """An integration that needs more steps has failed."""
 
 

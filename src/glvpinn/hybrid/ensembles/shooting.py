@@ -29,6 +29,8 @@ class Shooting:
         model = loss.model
         for group in alike(model, [one for one in loss.series if one.observed and one.span > 0]):
             cut = [(one, *piece) for one in group for piece in _segments(one, segment)]
+            if not cut:
+                continue
             whole, pieces, later, free = zip(*cut, strict=True)
             units = np.array([[s.sd.get(n, loss.sizes[n]) for s in whole] for n in model.states])
             joins = (np.array(later), units * free, np.sqrt(continuity) / units * later)

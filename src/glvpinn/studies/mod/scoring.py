@@ -8,7 +8,7 @@ import numpy as np
 
 from glvpinn.core.arrays import Flags, Floats
 from glvpinn.core.seeds import stream
-from glvpinn.hybrid.ensembles.bands import LEAST_VARIANCE, Band, Shape, trajectory_band
+from glvpinn.hybrid.ensembles.bands import Band, Shape, trajectory_band
 from glvpinn.hybrid.ensembles.ensemble import Ensemble
 from glvpinn.hybrid.ensembles.loss import Loss
 from glvpinn.hybrid.ensembles.region import Region
@@ -73,7 +73,7 @@ class Benchmark:
     def score(self, ensemble: Ensemble, _: Record) -> Scored:
         regions, truth = ensemble.vector_field(self.points), self._slopes(self.points)
         # Known equations have no spread, and would only dilute the width.
-        unknown = np.diagonal(regions.covariance.max(axis=0)) > LEAST_VARIANCE
+        unknown = np.diagonal(regions.covariance.max(axis=0)) > 0
         rows = []
         for shape in get_args(Shape):
             box = Band(*(side[:, unknown] for side in regions.band(shape)))

@@ -89,9 +89,9 @@ def _side_by_side(coverage: pd.DataFrame, scenario: str, scored: tuple[str, str]
     """One of the paper's tables: a row a system, and columns for each ensemble."""
     chosen = (coverage[["scenario", *SCORED]] == [scenario, *scored]).all(axis=1)
     systems: dict[str, dict[str, Any]] = {}
-    for row in coverage[chosen & coverage.system.isin(BENCHMARKS)].itertuples():
-        cells = systems.setdefault(row.system, {"system": row.system})
-        cells |= {row.ensemble: row.coverage, f"{row.ensemble}_se": row.coverage_se}
-        if row.ensemble != STANDARD:
-            cells[f"{row.ensemble}_p_value"] = row.p_value
+    for row in coverage[chosen & coverage.system.isin(BENCHMARKS)].to_dict("records"):
+        cells, name = systems.setdefault(row["system"], {"system": row["system"]}), row["ensemble"]
+        shown = ["coverage", "coverage_se", "width", "interval_score", "p_value"]
+        cells |= {f"{name}_{column}": row[column] for column in shown}
+        cells.pop(f"{STANDARD}_p_value", None)
     return pd.DataFrame(systems.values()) if systems else pd.DataFrame(columns=["system"])
