@@ -1,7 +1,8 @@
 """Time `posterior` on one core, from the paper's design to 100 taxa.
 
 Usage: python benchmarks/posterior.py [CASE ...]
-Each case runs in a process of its own. `deepxde` is the paper's fit, for the ratio.
+Each case runs in a process of its own. `deepxde` is the paper's fit, for the ratio, `fast_pinn`
+times that method on the paper's design, and `command` the whole of `glvpinn fit`.
 """
 
 import os
@@ -10,6 +11,7 @@ import subprocess
 import sys
 import tempfile
 import time
+from functools import partial
 from pathlib import Path
 from statistics import median
 
@@ -30,14 +32,14 @@ CASES = {
 PAPER_STEPS, TIMED_STEPS = 20_000, 400  # DeepXDE's cost a step is constant.
 
 
-def fit_case(name):
+def fit_case(name, method="posterior"):
     from glvpinn.estimators.method import named_method
     from glvpinn.estimators.run import run_method
     from glvpinn.simulation.named import named_generator
     from glvpinn.simulation.simulate import simulate
 
     entry, count = CASES[name]
-    generator, method = named_generator("case", {"case": entry}), named_method("posterior")
+    generator, method = named_generator("case", {"case": entry}), named_method(method)
     fits, first = [], 0.0
     for seed in range(count):
         fits.append(run_method(simulate(generator, 1000 + seed).study, method, seed))
@@ -45,14 +47,33 @@ def fit_case(name):
     seconds = median(fit.core_seconds for fit in fits[1:] or fits)
     memory = resource.getrusage(resource.RUSAGE_SELF).ru_maxrss / 2**20
     print(
-        f"{name}: {seconds:.1f} core-seconds a fit; {first:.1f} for a new process's first, with "
+        f"{name}, {method.name}: {seconds:.2f} core-seconds a fit; {first:.1f} for a new process's first, with "
         f"compilation; {memory:.2f} GB; {sum(fit.status == 'ok' for fit in fits)} of {count} ok"
     )
 
 
+def whole_command(*design):
+    """Wall seconds of `glvpinn fit`, with its report, once Numba has cached the filter."""
+    command = [sys.executable, "-m", "glvpinn"]
+    with tempfile.TemporaryDirectory() as folder:
+        run = partial(subprocess.run, cwd=folder, capture_output=True, check=True)
+        run([*command, "simulate", *design, "--out", "study"])
+        for out in ("first", "second"):
+            began = time.perf_counter()
+            run([*command, "fit", "study", "--out", out])
+        print(f"glvpinn fit, {' '.join(design)}: {time.perf_counter() - began:.1f} s")
+
+
 def main(names):
     threads = dict.fromkeys(["OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS"], "1")
-    for name in names or [*CASES, "deepxde"]:
+    for name in names or [*CASES, "fast_pinn", "command", "deepxde"]:
+        if name == "fast_pinn":
+            fit_case("single", name)
+            continue
+        if name == "command":
+            whole_command("--generator", "single")
+            whole_command("--generator", "sparse", "--set", "samples=36")
+            continue
         if name == "deepxde":
             script = Path(__file__).with_name("deepxde_reference.py")
             command = [sys.executable, script, "paper", str(TIMED_STEPS)]

@@ -35,6 +35,12 @@ def bounded_volume(fields: Floats) -> tuple[float, Floats]:
     return float(value.mean() / (2 * states)), gradient / (points * states)
 
 
+def widest_sd(fields: Floats) -> Floats:
+    """At each point, the SD along the direction in which the members differ most."""
+    _, covariance = _moments(fields, max(len(fields) - 1, 1))
+    return np.sqrt(np.linalg.eigvalsh(covariance)[:, -1].clip(0))
+
+
 def _moments(fields: Floats, divisor: int) -> tuple[Floats, Floats]:
     deviations = fields - fields.mean(axis=0)
     return deviations, deviations.transpose(1, 2, 0) @ deviations.transpose(1, 0, 2) / divisor

@@ -13,7 +13,7 @@ from scipy.linalg import cho_factor, cho_solve
 from glvpinn.core.arrays import Floats
 from glvpinn.core.seeds import stream
 from glvpinn.hybrid.ensembles.bands import squared_radius
-from glvpinn.hybrid.ensembles.disagreement import bounded_volume
+from glvpinn.hybrid.ensembles.disagreement import bounded_volume, widest_sd
 from glvpinn.hybrid.ensembles.ensemble import Ensemble
 from glvpinn.hybrid.ensembles.field import Field
 from glvpinn.hybrid.ensembles.linear import Linearised
@@ -96,9 +96,8 @@ def joint_ensemble(
     count, rng = settings.members, stream(seed, "joint")
     members = [Member(linear, starts[i % len(starts)], threshold) for i in range(count)]
     varying, rank = field.freedom(starts[0])
-    sizes = np.sqrt(np.mean(np.mean([field(start) for start in starts], axis=0) ** 2, axis=0))
     radius = np.sqrt(squared_radius(count, rank if count > len(varying) else 1))
-    units = settings.reach * np.where(sizes > 0, sizes, 1)[varying] / radius
+    units = settings.reach * _aim(np.array([field(start)[:, varying] for start in starts]), radius)
     for member in members:  # Copies of one model have no gradient to part them.
         member.advance(rng.standard_normal(loss.model.size))
 
@@ -121,6 +120,17 @@ def joint_ensemble(
     )
     facts = {"rounds": len(history), "settled": settled, "gain": history[-1] - history[0]}
     return Ensemble(loss.model, np.array(parameters), np.array(losses), threshold, facts)
+
+
+def _aim(fields: Floats, radius: float) -> Floats:
+    """(points, states): the SD to grow to, from the fields of the given models.
+
+    It lets the region reach as far as the field is large. Where those models already differ by
+    more in some direction, that is the least that they do not know, and it holds for all.
+    """
+    sizes = np.sqrt(np.mean(fields.mean(axis=0) ** 2, axis=0))
+    sizes[sizes == 0] = 1
+    return sizes * widest_sd(fields / sizes).clip(1 / radius)[:, None]
 
 
 def _unit(vector: Floats) -> Floats:

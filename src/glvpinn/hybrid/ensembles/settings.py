@@ -89,8 +89,8 @@ class Joint(Acceptance):
     kind: Literal["joint"] = "joint"
     """Names this kind of ensemble."""
     reach: PositiveFloat = 1.0
-    """Disagreement grows until the 95% region reaches this multiple of the vector field's own
-    root mean square, or as far as the data allow."""
+    """A multiple of the spread to aim for. At 1, the 95% region reaches the vector field's own root
+    mean square, or further where the given models already differ by more."""
     least_gain: NonNegativeFloat = 0.02
     """Stop once ten rounds raise the log of the members' SD by less than this."""
     rounds: PositiveInt = 300
