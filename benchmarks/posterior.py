@@ -47,8 +47,9 @@ def fit_case(name, method="posterior"):
     seconds = median(fit.core_seconds for fit in fits[1:] or fits)
     memory = resource.getrusage(resource.RUSAGE_SELF).ru_maxrss / 2**20
     print(
-        f"{name}, {method.name}: {seconds:.2f} core-seconds a fit; {first:.1f} for a new process's first, with "
-        f"compilation; {memory:.2f} GB; {sum(fit.status == 'ok' for fit in fits)} of {count} ok"
+        f"{name}, {method.name}: {seconds:.2f} core-seconds a fit; {first:.1f} for a new "
+        f"process's first, with compilation; {memory:.2f} GB; "
+        f"{sum(fit.status == 'ok' for fit in fits)} of {count} ok"
     )
 
 

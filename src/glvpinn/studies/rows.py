@@ -38,10 +38,10 @@ class Resolver:
                 f"{where}.reference: the table has no row '{table.reference}'. "
                 f"List it, or set reference to null. {suggest(table.reference, names)}"
             )
-        for row in table.paper.keys() - names:
+        for name in table.paper.keys() - names:
             # Published values may outlast a row that a smaller run leaves out.
-            if row.split("[")[0] not in self.methods.entries:
-                raise InputError(f"{where}.paper: there is no row '{row}'. {suggest(row, names)}")
+            if name.split("[")[0] not in self.methods.entries:
+                raise InputError(f"{where}.paper: there is no row '{name}'. {suggest(name, names)}")
         if table.hold_out_every and any(r.series.generator.replicates > 1 for r in rows.values()):
             raise InputError(f"{where}.hold_out_every needs generators with replicates: 1.")
         # The guess is scored on the simulations that the methods see, also when those are capped.

@@ -38,9 +38,9 @@ class Member:
         self.roomy = (value + self.limit) / 2
         self.length = FIRST_STEP * float(np.linalg.norm(point))
         # A direction is flat if a move as long as the parameters' norm stays within the threshold.
-        self.flatness = threshold / (point @ point)
+        self.flatness = threshold / float(point @ point)
         self.damping = 100 * self.flatness
-        self.heading = np.zeros(len(point))
+        self.heading: Floats = np.zeros(len(point))
 
     @property
     def point(self) -> Floats:

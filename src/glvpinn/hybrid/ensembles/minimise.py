@@ -34,12 +34,16 @@ def lbfgs(
             jac=True,
             method="L-BFGS-B",
             options={"maxiter": iterations, "maxcor": MEMORY, "ftol": 0, "gtol": 0},
-            callback=visit and (lambda x, scale=scale: visit(scale * x)),
+            callback=partial(_visited, visit, scale) if visit else None,
         )
         point, iterations = scale * result.x, iterations - result.nit
         if not result.nit or result.status == STOPPED:
             break
     return point
+
+
+def _visited(visit: Callable[[Floats], None], scale: float, x: Floats) -> None:
+    visit(scale * x)
 
 
 def _rescaled(evaluate: Evaluate, scale: float, high: float, x: Floats) -> tuple[float, Floats]:

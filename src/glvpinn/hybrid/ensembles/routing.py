@@ -74,6 +74,7 @@ class Router:
 
     def _travel(self, route: Route) -> None:
         point, length = route.checkpoints[0], 1.0
+        trial: Floats
         value = self.loss.value(point)
         for iteration in range(1, self.settings.iterations + 1):
             if iteration == 1:

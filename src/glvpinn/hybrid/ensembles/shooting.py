@@ -77,7 +77,7 @@ def _value_and_gradient(
     origin: Origin,
     lanes: Lanes,
     log: Log,
-    joins: tuple[Flags, Floats, Floats],
+    joins: tuple[Flags, Array, Array],
     flat: Array,
     shift: Array,
 ) -> tuple[Log, Array, Array, Array]:

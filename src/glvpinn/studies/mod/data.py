@@ -25,7 +25,9 @@ def training_data(name: str, held_out: float, seed: int) -> list[Series]:
             observed = {MEASURED: stream(seed, "noise").normal(truth, NOISE * truth.mean()).clip(0)}
         series = Series(system.times, observed, dict(zip(system.states, start, strict=True)))
         seen = without_held_out(series, held_out).observed
-        result.append(replace(series, sd={n: np.nanmax(v) - np.nanmin(v) for n, v in seen.items()}))
+        result.append(
+            replace(series, sd={n: float(np.ptp(v[~np.isnan(v)])) for n, v in seen.items()})
+        )
     return result
 
 

@@ -5,6 +5,7 @@ import time
 from collections.abc import Iterator
 from dataclasses import replace
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 
@@ -46,6 +47,7 @@ class Trial:
         sources = read_block(folder / f"{task.source}.npz")[0] if task.source else None
         for index, pair in enumerate(task.pairs):
             began, arrays = time.process_time(), {}
+            facts: dict[str, Any]
             try:
                 ensemble = self._made(pair, sources[index] if sources else None)
             except InputError as error:

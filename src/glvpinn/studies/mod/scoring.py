@@ -32,7 +32,8 @@ def score_job(task_json: str, fits: str, output: str) -> None:
     test = Apoptosis(trial) if task.system == "apoptosis" else Benchmark(trial, sizes)
     scored = []
     for record in records:
-        facts, arrays = record.facts | {"scores": []}, {}
+        facts: dict[str, Any] = record.facts | {"scores": []}
+        arrays: dict[str, Floats] = {}
         if facts["status"] == "ok":
             with np.errstate(all="ignore"):
                 facts["scores"], arrays = test.score(trial.stored(record), record)
@@ -82,7 +83,7 @@ class Benchmark:
         paths = np.array([self.bundle.path(flat) for flat in ensemble.parameters])
         # At the start, the band has no width.
         band, truth = trajectory_band(paths[:, 1:]), self.truth[1:]
-        rows.append(_row("trajectory", "", band.holds(truth).all(axis=1), band, truth))
+        rows.append(_row("trajectory", "", np.min(band.holds(truth), axis=1), band, truth))
         rows[-1]["lost_share"] = np.isnan(paths[:, -1, 0]).mean()
         covered = ensemble.vector_field(self.map).holds(self._slopes(self.map))
         return rows, {
@@ -108,7 +109,7 @@ class Apoptosis:
 
     def score(self, ensemble: Ensemble, record: Record) -> Scored:
         curves = self._curves(ensemble.parameters)
-        noise = np.mean((curves[..., 0] - self.data.observed[MEASURED]) ** 2)
+        noise = float(np.mean((curves[..., 0] - self.data.observed[MEASURED]) ** 2))
         band, truth = trajectory_band(curves[..., 1:], noise), self.truth[:, 1:]
         row = _row("trajectory", "", band.holds(truth, SLACK), band, truth)
         arrays = {"band": np.array(band)[..., 0]}
