@@ -64,6 +64,8 @@ class Resolver:
         limits = self.config.most_simulations
         for name, swept, entry in expand(self.methods, choice, f"{where}.methods"):
             own = entry.pop("generator", generator_choice)
+            if own != generator_choice:
+                yield from self._rows(NO_DATA, own, table, where)
             for generator_name, varied, generator in self.designs(own, f"{where}.generators"):
                 method = _at(where, self.method_on, generator, name, entry)
                 changed = method.wrapping.model_dump(mode="json", exclude_defaults=True)
