@@ -19,7 +19,7 @@ run: light
 simulations: 3
 studies: [light]
 tables:
-  light: {study: light, methods: [spline, {extends: fast_pinn, members: 3, draws: 20}]}
+  light: {study: light, methods: [spline, {name: few, extends: fast_pinn, members: 3, draws: 20}]}
 """
 
 
