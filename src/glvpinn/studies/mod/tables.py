@@ -58,7 +58,7 @@ def write_tables(task_json: str, outputs: Sequence[str]) -> None:
 
 
 def summarise(ensembles: pd.DataFrame) -> pd.DataFrame:
-    """Means over the ensembles that could be made. The others are counted in `n_failed`."""
+    """Over the ensembles that could be made. The others are counted in `n_failed`."""
     rows = []
     for key, group in ensembles.groupby(GROUP, sort=False):
         failed = group.status != "ok"
@@ -68,8 +68,9 @@ def summarise(ensembles: pd.DataFrame) -> pd.DataFrame:
         ):
             row: dict[str, Any] = dict(zip(GROUP + SCORED, key + scored, strict=True))
             row["n"] = some.coverage.count()
-            for measure in MEASURES:
-                row[measure], row[f"{measure}_se"] = some[measure].mean(), some[measure].sem()
+            row["coverage"], row["coverage_se"] = some.coverage.mean(), some.coverage.sem()
+            # An ensemble with a member that runs away would dominate a mean.
+            row |= some[["width", "interval_score"]].median().to_dict()
             row["p_value"] = _nearer_to_nominal(some.merge(standard, on=["pair", *SCORED]))
             row["paper_coverage"], row["paper_coverage_se"] = PUBLISHED.get(
                 key + scored, (np.nan, np.nan)
