@@ -97,6 +97,7 @@ def waypoints(ensembles: Ensembles) -> Figure:
         for curves in shown["waypoints"][chosen]:
             for axes, curve in zip(row, curves.T, strict=True):
                 axes.plot(shown["times"], curve, color=colour, lw=0.8, label=label, zorder=1)
+    _frame(row[1], shown["truth"][:, 1])
     row[0].plot(shown["times"], shown["samples"], ".", ms=2, color=GREY, label="Data")
     legend_below(figure)
     return figure
@@ -119,3 +120,10 @@ def _band(axes: Any, times: Floats, band: Floats, truth: Floats, colour: str, na
     axes.fill_between(times, lower, upper, color=colour, alpha=0.25, lw=0)
     axes.plot(times, mean, color=colour, lw=1, label=f"{name}: mean and 95% band")
     axes.plot(times, truth, "k--", lw=1, label="Truth")
+    _frame(axes, truth)
+
+
+def _frame(axes: Any, truth: Floats) -> None:
+    """Some members run away, and would flatten everything else."""
+    margin = 1.5 * np.ptp(truth)
+    axes.set_ylim(truth.min() - margin, truth.max() + margin)
