@@ -145,6 +145,16 @@ tables:
       - {extends: different_ic, sweep: {species: [11]}, ranges: {cross_interaction: [-0.015, 0.03]}}
       - {extends: different_ic, sweep: {species: [20]}, ranges: {cross_interaction: [-0.008, 0.016]}}
 
+missing_terms:
+  simulations: 30
+  generators: [glv, saturating, higher_order, saturating_product, varied_growth]
+  tiers:
+    standard: {}
+    hard: {replicates: 8, noise: 0.1}
+  methods: [posterior, grey_box, neural_ode, told_terms]
+  # This one only counts false alarms.
+  only: {varied_growth: [grey_box]}
+
 figures:
   figure1_studyA_rmse: {kind: rmse, table: studyA_ablation}
   figure2_studyA_improvement: {kind: improvement, table: studyA_ablation}

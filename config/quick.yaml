@@ -11,6 +11,8 @@ methods:
   scaling_ensemble: {members: 3}
   dropout_ensemble: {members: 2}
   posterior: {draws: 60}
+  grey_box: {draws: 60, folds: 2}
+  neural_ode: {networks: 2, width: 4, adam_steps: 20, iterations: 20}
 
 tables:
   tuning:
@@ -23,6 +25,11 @@ tables:
   studyC_other_designs: {simulations: 1, methods: [posterior, ridge]}
   studyC_data_needs:
     generators: [{extends: different_ic, sweep: {samples: [11, 101]}}]
+
+missing_terms:
+  simulations: 1
+  generators: [higher_order]
+  tiers: {standard: {replicates: 6}, hard: null}
 
 ude:
   run: [quick_enzyme, quick_glucose]

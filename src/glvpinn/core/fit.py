@@ -43,6 +43,7 @@ class Fit:
     status: Status = "ok"
     sd: Parameters | None = None
     draws: Parameters | None = None
+    members: Parameters | None = None  # models whose disagreement widens a forecast's bands
     noise: Noise | None = None
     trajectories: tuple[Trajectory, ...] = ()  # one a subject, or none
     warnings: tuple[str, ...] = ()

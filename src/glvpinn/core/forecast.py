@@ -43,16 +43,15 @@ def simulate_forward(
 
     No abundance passes `ceiling`, by default ten times the largest total that the fit has seen.
     With `measured_start`, those abundances are readings, and each draw starts a reading's error
-    away from them. A fit with neither draws nor noise gives a single draw.
+    away from them. A fit with no draws, noise or members gives a single draw.
     """
     if not fit.usable:
         raise InputError(f"This fit has no estimates to forecast from: its status is {fit.status}.")
     rng = stream(seed, "forecast")
     noise = fit.noise
-    count = 1 if fit.draws is None and noise is None else draws
-    matrices = fit.estimate.as_matrix()[None] if fit.draws is None else fit.draws.as_matrix()
-    chosen = _spread(count, len(matrices))
-    parameters = Parameters.from_matrix(matrices[chosen])
+    count = draws if fit.draws or noise or fit.members else 1
+    available = fit.draws or fit.some_draws(1)
+    parameters = available.map(lambda block: block[_spread(count, len(block))])
     process = np.zeros(parameters.growth.shape)
     if noise is not None:
         levels = _spread(count, len(noise.process))
@@ -64,6 +63,8 @@ def simulate_forward(
         moved = _measure(starts[:, None], noise, levels, rng)[:, 0]
         starts = np.where(starts > 0, moved.clip(starts / START_RANGE, starts * START_RANGE), 0)
     states, capped = _paths(fit.study, design, starts, parameters, process, ceiling, rng)
+    if fit.members is not None:
+        states = _widened(states, fit.members, fit.study, design, ceiling, stream(seed, "members"))
     observations = states
     if noise is not None:
         observations = np.where(design.present, _measure(states, noise, levels, rng), 0.0)
@@ -135,12 +136,35 @@ def _paths(
     return states, capped
 
 
+def _widened(
+    states: Floats,
+    members: Parameters,
+    study: Study,
+    design: Subject,
+    ceiling: float,
+    rng: np.random.Generator,
+) -> Floats:
+    """Scatter log abundances by Student's distribution for one more model like the members.
+
+    Each draw is one mixture of their deviations, so that it is consistent between designs.
+    """
+    count, still = len(members.growth), 0 * members.growth
+    starts = _starts(study, design) + still
+    weights = rng.standard_normal((len(states), count))
+    weights *= np.sqrt((1 + 1 / count) / rng.chisquare(count - 1, (len(states), 1)))
+    paths = np.log(_paths(study, design, starts, members, still, ceiling, rng)[0].clip(TINY))
+    deviations = np.tensordot(weights, paths - paths.mean(axis=0), 1)
+    return _times_exp(states, deviations).clip(max=ceiling)
+
+
 def _times_exp(x: Floats, exponent: Floats) -> Floats:
     return x * np.exp(exponent.clip(-50, 50))
 
 
 def _step_length(parameters: Parameters, x: Floats, u: Floats) -> Floats:
     feedback = (np.abs(parameters.interactions) @ x[..., None])[..., 0]
+    if parameters.correction and not parameters.correction.alone:
+        feedback += np.abs(parameters.correction.rate(x[..., None], u)[..., 0])
     rate = np.abs(parameters.rate(x[..., None], u)[..., 0])
     return STEP / np.where(x > 0, np.maximum(feedback, rate) / 2, 0).max(axis=1).clip(TINY)
 

@@ -2,11 +2,12 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass
-from typing import Self
+from typing import Any, Self
 
 import numpy as np
 
 from glvpinn.core.arrays import Floats
+from glvpinn.core.correction import Correction
 from glvpinn.core.glv import per_capita_rate
 from glvpinn.core.settings import Ranges
 
@@ -18,17 +19,24 @@ class Parameters:
     growth: Floats  # (..., taxa)
     interactions: Floats  # (..., target taxon, source taxon)
     susceptibility: Floats  # (..., taxa, perturbations)
+    correction: Correction | None = None  # what a model beyond gLV adds
 
     @property
     def blocks(self) -> tuple[Floats, Floats, Floats]:
         return self.growth, self.interactions, self.susceptibility
 
-    def rate(self, x: Floats, u: Floats) -> Floats:
-        """See `per_capita_rate`: points are columns."""
-        return per_capita_rate(x, u, *self.blocks)
+    def rate(self, x: Any, u: Any, xp: Any = np) -> Any:
+        """See `per_capita_rate`: points are columns. `xp` is `numpy` or `jax.numpy`."""
+        linear = per_capita_rate(x, u, *self.blocks)
+        if self.correction is None:
+            return linear
+        return self.correction.rate(x, u, xp) + (0 if self.correction.alone else linear)
 
     def map(self, function: Callable[[Floats], Floats]) -> Self:
-        return type(self)(*map(function, self.blocks))
+        """With `function` applied to the leading axes of every array."""
+        growth, interactions, susceptibility = map(function, self.blocks)
+        correction = self.correction and self.correction.map(function)
+        return type(self)(growth, interactions, susceptibility, correction)
 
     def as_matrix(self) -> Floats:
         """[μ | M | ε], with one row a target taxon."""

@@ -23,21 +23,25 @@ def solve(
 ) -> Floats | None:
     """Abundances at increasing `times`, as (times, taxa), or None once any reaches `ceiling`.
 
+    Several starts, as (starts, taxa), give (times, starts, taxa), and may each have parameters.
     The solver restarts at every jump of the input, and works on log(x / start), which keeps
     rare taxa accurate and absent ones at zero.
     """
 
+    def abundances(log_change: Floats) -> Floats:
+        return start * np.exp(log_change.reshape(*log_change.shape[:-1], *start.shape))
+
     def slope(_: float, log_change: Floats, u: Floats) -> Floats:
-        return parameters.rate((start * np.exp(log_change))[:, None], u)[:, 0]
+        return parameters.rate(abundances(log_change)[..., None], u).ravel()
 
     def escaped(_: float, log_change: Floats, u: Floats) -> float:
-        return float(np.max(start * np.exp(log_change)) - ceiling)
+        return float(np.max(abundances(log_change)) - ceiling)
 
     escaped.terminal = True  # type: ignore[attr-defined]
     if start.max() >= ceiling:
         return None
-    state = np.zeros(len(start))
-    path = np.zeros((len(times), len(start)))
+    state = np.zeros(start.size)
+    path = np.zeros((len(times), start.size))
     for begin, end in pairwise([times[0], *edges_within(windows, times[0], times[-1]), times[-1]]):
         with np.errstate(over="ignore", invalid="ignore"):
             piece = solve_ivp(
@@ -56,4 +60,4 @@ def solve(
         if (inside := (times > begin) & (times <= end)).any():
             path[inside] = piece.sol(times[inside]).T
         state = piece.y[:, -1]
-    return start * np.exp(path)
+    return abundances(path)

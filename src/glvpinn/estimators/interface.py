@@ -10,7 +10,7 @@ from glvpinn.core.fit import Fit
 from glvpinn.core.settings import Settings
 from glvpinn.core.study import Study
 
-NAMES = ("fast_pinn", "no_data", "pinn", "posterior", "ridge", "spline")
+NAMES = ("fast_pinn", "grey_box", "neural_ode", "no_data", "pinn", "posterior", "ridge", "spline")
 
 
 @dataclass(frozen=True)
@@ -23,6 +23,7 @@ class Estimator:
     settings: type[Settings]
     fit: Callable[[Study, Any, int], Fit]
     preload: str = ""  # a slow import of `fit`, done before the clock starts
+    poolable: bool = True  # fits from several seeds can be averaged
 
 
 def module_of(name: str) -> str:

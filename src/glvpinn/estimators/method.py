@@ -58,7 +58,13 @@ def parse_method(name: str, entry: Mapping[str, Any]) -> Method:
             raise InputError(f"{where}: unknown key '{key}'. {remedy}")
     outer = {key: value for key, value in entry.items() if key in Wrapping.model_fields}
     inner = {key: value for key, value in entry.items() if key not in outer}
-    return Method(name, parse(Wrapping, outer, where), parse(estimator.settings, inner, where))
+    wrapping = parse(Wrapping, outer, where)
+    if not estimator.poolable and (wrapping.members > 1 or wrapping.average_subjects):
+        raise InputError(
+            f"{where}: fits by '{wrapping.estimator}' are more than their parameters, so they "
+            "cannot be averaged. Leave out members and average_subjects."
+        )
+    return Method(name, wrapping, parse(estimator.settings, inner, where))
 
 
 def named_method(name: str, changes: Mapping[str, Any] | None = None) -> Method:

@@ -9,6 +9,15 @@ nuts:
 fast_pinn:
   estimator: fast_pinn
 
+# For communities that are not quite gLV.
+grey_box:
+  estimator: grey_box
+  library:
+    saturating: x / (K + x)
+    higher_order: x * y
+neural_ode:
+  estimator: neural_ode
+
 # Baselines.
 no_interactions:
   extends: posterior

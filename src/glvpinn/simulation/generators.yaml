@@ -42,3 +42,54 @@ sparse:
   noise: 0.15
   noise_scale: log
   ceiling: 1.0e+11
+
+# Study D: a gLV community, and three that are not quite. Time is in days.
+glv:
+  species: 6
+  ranges:
+    growth: [0.6, 1.2]
+    self_interaction: [-1.2, -0.8]
+    cross_interaction: [-0.9, 0.7]
+    susceptibility: [-0.5, 0.5]
+  cross_normal: [-0.1, 0.2]
+  connectance: 0.5
+  duration: 10
+  samples: 21
+  perturbations:
+    - {name: pulse, start: 5, end: 7}
+  replicates: 12
+  initial: [0.01, 1]
+  initial_scale: log
+  test_starts: 10
+  noise: 0.05
+  noise_scale: log
+  floor: 1.0e-4
+  ceiling: 5
+  redraw_starts: true
+varied_growth:
+  extends: glv
+  growth_spread: 0.05
+saturating:
+  extends: glv
+  terms:
+    form: saturating
+    formula: x / (K + x)
+    size: [0.6, 1]
+    constants: [0.1, 0.3]
+    replaces: true
+    strength: [0.05, 0.1]
+higher_order:
+  extends: glv
+  terms:
+    form: higher_order
+    formula: x * y
+    size: [1, 2]
+    strength: [0.05, 0.1]
+saturating_product:
+  extends: glv
+  terms:
+    form: saturating_product
+    formula: x / (K + x) * y / (L + y)
+    size: [0.7, 1.3]
+    constants: [0.1, 0.3]
+    strength: [0.05, 0.1]

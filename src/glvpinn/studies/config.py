@@ -7,6 +7,7 @@ from pydantic import Field, NonNegativeFloat, PositiveInt, field_validator
 
 from glvpinn.core.settings import Settings
 from glvpinn.studies.datasets.settings import DatasetEntry
+from glvpinn.studies.missing.settings import MissingStudy
 from glvpinn.studies.mod.settings import ModStudy
 from glvpinn.studies.ude.settings import UdeStudy
 
@@ -80,6 +81,8 @@ class WorkflowConfig(Settings):
     """Measured data, each with the methods to fit and validate on it."""
     mirror: str | None = None
     """A URL or a folder to take the public data sets from, in place of their sources."""
+    missing_terms: MissingStudy = MissingStudy()
+    """Study D."""
     ude: UdeStudy = UdeStudy()
     """The study of regularised universal differential equations."""
     mod: ModStudy = ModStudy()

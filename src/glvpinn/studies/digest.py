@@ -8,6 +8,7 @@ from pathlib import Path
 from typing import Any
 
 SOURCE = Path(__file__).parents[2]
+MISSING = "missing_"  # before an estimator's name: its fits for Study D
 # These write files, words and records of origin. They cannot change a number.
 PLUMBING = {
     f"glvpinn.{name}"
@@ -44,7 +45,8 @@ def fits_folder(kind: str) -> str:
 
     With the digest in the path, old fits cannot pass for new even without Snakemake's records.
     """
-    of_estimator = ["studies.fit_job", f"estimators.{kind}"]
+    job = "missing.fitting" if kind.startswith(MISSING) else "fit_job"
+    of_estimator = [f"studies.{job}", f"estimators.{kind.removeprefix(MISSING)}"]
     modules = [f"studies.{kind}.fitting"] if kind in ("ude", "mod") else of_estimator
     return f"{kind}/{code_digest(*(f'glvpinn.{module}' for module in modules))}"
 

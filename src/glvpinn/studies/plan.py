@@ -14,12 +14,19 @@ from glvpinn.studies.config import Table, WorkflowConfig
 from glvpinn.studies.digest import canonical, code_digest, fingerprint, fits_folder
 from glvpinn.studies.rows import Resolver, expand
 from glvpinn.studies.table_task import Row, TableTask
-from glvpinn.studies.task import Task
+from glvpinn.studies.task import Task, chunks
 
 ABLATIONS = "ablations"
 # Names that the workflow itself gives to tables and to targets.
-OVERVIEWS = ("all_fits", "band_coverage", "real_data_forecasts")
-RULES = ("all", "figure", "fit", "mod", "overview", "publish", "real_data", "table", "ude")
+OVERVIEWS = (
+    "all_fits",
+    "band_coverage",
+    "real_data_forecasts",
+    "studyD_fits",
+    "studyD_missing_terms",
+)
+RULES = ("all", "figure", "fit", "overview", "publish", "table")
+OTHER_STUDIES = ("mod", "real_data", "study_d", "ude")
 
 
 class Plan:
@@ -143,7 +150,7 @@ class Plan:
         for name in tables.keys() & OVERVIEWS:
             raise InputError(f"tables.{name}: the workflow writes a table of that name. Rename it.")
         for name, table in tables.items():
-            if table.study in RULES:
+            if table.study in RULES + OTHER_STUDIES:
                 raise InputError(f"tables.{name}.study: '{table.study}' is taken. Pick another.")
         if ablations := tables.pop(ABLATIONS, None):
             listed = {
@@ -164,8 +171,8 @@ def _jobs(row: Row, config: WorkflowConfig) -> Iterator[tuple[str, Task]]:
     folder = fits_folder(row.method["estimator"])
     key = fingerprint([row.series.model_dump(mode="json", exclude_defaults=True), row.method])
     # Member 0 stands alone, because it is also the method's fit without an ensemble.
-    groups = [(0,), *_chunks(range(1, row.members), config.members_per_job)]
-    for block in _chunks(range(row.simulations), config.block_size):
+    groups = [(0,), *chunks(range(1, row.members), config.members_per_job)]
+    for block in chunks(range(row.simulations), config.block_size):
         for members in groups:
             job = f"{folder}/{key}_s{block[0]}-{block[-1]}_m{members[0]}-{members[-1]}"
             yield (
@@ -177,7 +184,3 @@ def _jobs(row: Row, config: WorkflowConfig) -> Iterator[tuple[str, Task]]:
                     members=members,
                 ),
             )
-
-
-def _chunks(numbers: range, size: int) -> list[tuple[int, ...]]:
-    return [tuple(numbers[start : start + size]) for start in range(0, len(numbers), size)]

@@ -48,3 +48,7 @@ class Task(Settings):
     method: dict[str, Any]
     simulations: tuple[int, ...]
     members: tuple[int, ...]
+
+
+def chunks(numbers: range, size: int) -> list[tuple[int, ...]]:
+    return [tuple(numbers[start : start + size]) for start in range(0, len(numbers), size)]

@@ -6,7 +6,7 @@ from mici.systems import EuclideanMetricSystem
 
 from glvpinn.core.arrays import Floats
 from glvpinn.estimators.posterior.gaussian import Gaussian
-from glvpinn.estimators.posterior.kalman import compiled
+from glvpinn.estimators.posterior.jit import compiled
 from glvpinn.estimators.posterior.likelihood import Likelihood
 from glvpinn.estimators.posterior.prior import Hierarchy, Prior
 

@@ -1,6 +1,9 @@
 """From a study to a `Fit`: choose the model, find its peak, sample, and judge the result."""
 
 import logging
+from collections.abc import Iterator
+from contextlib import contextmanager
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
@@ -14,14 +17,14 @@ from glvpinn.core.parameters import Parameters
 from glvpinn.core.seeds import stream
 from glvpinn.core.study import Study
 from glvpinn.estimators.posterior.chain import Chain, Draws
-from glvpinn.estimators.posterior.course import NoiseKind, Scaled, rescale
+from glvpinn.estimators.posterior.course import NoiseKind, rescale
 from glvpinn.estimators.posterior.dynamics import Dynamics
 from glvpinn.estimators.posterior.knowledge import gather
 from glvpinn.estimators.posterior.likelihood import Likelihood
 from glvpinn.estimators.posterior.mixing import rhat_and_ess
 from glvpinn.estimators.posterior.optimise import Point, climb
 from glvpinn.estimators.posterior.prior import Prior
-from glvpinn.estimators.posterior.selection import choose_noise, is_approximate, restrain
+from glvpinn.estimators.posterior.selection import Candidate, choose_noise, is_approximate, restrain
 from glvpinn.estimators.posterior.settings import PosteriorSettings
 from glvpinn.estimators.posterior.smoothing import trajectories
 
@@ -36,6 +39,18 @@ WILD_LOG_SD = 1.0  # the filter is linearised, and covers too little at larger e
 
 
 def fit_posterior(study: Study, settings: PosteriorSettings, seed: int) -> Fit:
+    with small_matrices():
+        return sample_around(find_peak(study, settings), settings, seed)
+
+
+@contextmanager
+def small_matrices() -> Iterator[None]:
+    """More threads would only slow them. Wild proposals overflow harmlessly."""
+    with threadpool_limits(1), np.errstate(all="ignore"):
+        yield
+
+
+def find_peak(study: Study, settings: PosteriorSettings) -> Candidate:
     if study.duration <= 0:
         raise InputError("No subject was sampled at two different times. Rates need a series.")
     if len(study.taxa) > MAX_TAXA:
@@ -43,12 +58,7 @@ def fit_posterior(study: Study, settings: PosteriorSettings, seed: int) -> Fit:
             f"There are {len(study.taxa)} taxa, and this method takes at most {MAX_TAXA}. "
             "Keep the most abundant with --top."
         )
-    # The matrices are small, so more threads only slow them. Wild proposals overflow harmlessly.
-    with threadpool_limits(1), np.errstate(all="ignore"):
-        return _fit(rescale(study), settings, seed)
-
-
-def _fit(scaled: Scaled, settings: PosteriorSettings, seed: int) -> Fit:
+    scaled = rescale(study)
     knowledge = gather(scaled, settings)
     if not knowledge.free.any():
         raise InputError("`ranges` and `priors` fix every parameter. Leave some to estimate.")
@@ -58,14 +68,18 @@ def _fit(scaled: Scaled, settings: PosteriorSettings, seed: int) -> Fit:
     log.info("Measurement noise: %s", model.likelihood.kind)
     restrained = restrain(model) if is_approximate(model) else None
     model = restrained or model
-    likelihood = model.likelihood
-    peak, found = climb(likelihood, model.prior, model.point, MAX_ROUNDS, knowledge.coupled)
+    peak, found = climb(model.likelihood, model.prior, model.point, MAX_ROUNDS, knowledge.coupled)
+    return replace(model, point=peak, at_peak=found)
 
-    chains = _sample(Dynamics(likelihood, model.prior), peak, settings, seed)
+
+def sample_around(model: Candidate, settings: PosteriorSettings, seed: int) -> Fit:
+    likelihood, knowledge = model.likelihood, model.prior.knowledge
+    scaled, restrained = likelihood.scaled, model.prior.held_levels is not None
+    chains = _sample(Dynamics(likelihood, model.prior), model.point, settings, seed)
     mixing, trouble = _judge(chains, knowledge.free, settings.sampler == "nuts")
     theta = np.concatenate([chain.theta for chain in chains])
     levels = np.concatenate([chain.levels for chain in chains])
-    matrices = theta / scaled.factors
+    draws = likelihood.parameters(theta)
     warnings = [trouble] if trouble else []
     if not trouble and (stuck := mixing["stuck_parameters"]):
         warnings.append(
@@ -92,11 +106,11 @@ def _fit(scaled: Scaled, settings: PosteriorSettings, seed: int) -> Fit:
             "back. The strongest are likely to be understated."
         )
     return Fit(
-        scaled.study,
-        Parameters.from_matrix(matrices.mean(axis=0)),
+        model.study,
+        likelihood.parameters(theta.mean(axis=0)),
         status="not_converged" if trouble else "ok",
-        sd=Parameters.from_matrix(matrices.std(axis=0)),
-        draws=Parameters.from_matrix(matrices),
+        sd=Parameters.from_matrix(draws.as_matrix().std(axis=0)),
+        draws=draws,
         noise=noise,
         trajectories=trajectories(likelihood, theta, levels),
         warnings=tuple(warnings),
@@ -104,7 +118,7 @@ def _fit(scaled: Scaled, settings: PosteriorSettings, seed: int) -> Fit:
             "noise": likelihood.kind,
             "prior": "restrained" if restrained else "free",
             "faulty_readings": faulty,
-            "peak_found": found,
+            "peak_found": model.at_peak,
             "sampler": settings.sampler,
             **mixing,
         },

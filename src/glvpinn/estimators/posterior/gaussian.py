@@ -39,6 +39,11 @@ class Gaussian:
     def variances(self) -> Floats:
         return (self.whitener**2).sum(axis=1).reshape(self.shape)
 
+    @property
+    def log_determinant(self) -> float:
+        """Of the precision, over the free parameters."""
+        return 2 * float(np.log(np.diagonal(self._root, axis1=1, axis2=2)[self._free]).sum())
+
     def momentum(self, rng: np.random.Generator) -> Floats:
         """A flat draw whose covariance is this precision."""
         return (self._root @ rng.standard_normal((*self._free.shape, 1))).ravel()

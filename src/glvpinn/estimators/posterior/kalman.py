@@ -11,13 +11,11 @@ from math import copysign, expm1, inf, log, sqrt
 from typing import NamedTuple
 
 import numpy as np
-from numba import njit
 
 from glvpinn.core.arrays import Floats
 from glvpinn.estimators.posterior.course import Course
-
-# Everything of `fastmath` but the promise that no value is NaN or infinite.
-compiled = njit(cache=True, error_model="numpy", fastmath={"contract", "reassoc", "arcp", "nsz"})
+from glvpinn.estimators.posterior.extra import Extra, add_rates, linearise
+from glvpinn.estimators.posterior.jit import compiled
 
 ENTRY_VARIANCE = 1.5  # of a log-abundance about its first guess
 SMALLEST, LARGEST = 1e-100, 1e6  # abundances, in each taxon's typical size
@@ -50,6 +48,7 @@ def run_filter(
     intercepts: Floats,
     noise: Floats,
     reach: float,
+    extra: Extra | None,
 ) -> float:
     """The negative log-likelihood, or infinity if the community blows up.
 
@@ -83,6 +82,8 @@ def run_filter(
                     for j in range(n if stages[step, 0, i] > 0 else 0):
                         rate += matrix[i, j] * stages[step, s, j]
                     rates[step, s, i] = rate
+                if extra is not None:
+                    add_rates(extra, stages[step, s], rates[step, s])
                 if s == 0:
                     speed = 1e-9
                     for i in range(n):
@@ -162,6 +163,7 @@ def run_adjoint(
     d_rates: Floats,
     d_intercepts: Floats,
     d_noise: Floats,
+    extra: Extra | None,
 ) -> None:
     """`run_filter` in reverse. `d_a` is the derivative of its result by `a`.
 
@@ -173,6 +175,7 @@ def run_adjoint(
     n = len(transposed)
     d_x, d_variance, d_end, d_stage = np.empty(n), np.empty(n), np.empty(n), np.empty(n)
     d_middle, d_shift, inverse = np.empty(n), np.empty(n), np.empty(n)
+    by_state, by_theta = np.empty((n, n)), np.zeros(d_theta.shape)
     for k in range(len(span) - 1, -1, -1):
         if k == len(span) - 1 or first[k + 1]:
             for i in range(n):
@@ -246,6 +249,13 @@ def run_adjoint(
                     d_rates[step, s, i] = d_flow * stages[step, s, i]
                     d_intercepts[k, i] += d_flow * stages[step, s, i]
                     d_stage[i] = d_flow * rates[step, s, i] + (d_middle[i] if s == 1 else 0.0)
+                if extra is not None:
+                    linearise(extra, stages[step, s], by_state, by_theta)
+                    for i in range(n):
+                        for j in range(n):
+                            d_stage[j] += by_state[i, j] * d_rates[step, s, i]
+                        for c in range(1 + n, d_theta.shape[1]):
+                            d_theta[i, c] += by_theta[i, c] * d_rates[step, s, i]
                 for j in range(n):
                     through = d_stage[j]
                     for i in range(n if stages[step, 0, j] > 0 else 0):

@@ -5,10 +5,14 @@ measurement noise by taxon, of the process noise by taxon, and of an error that 
 share, such as that of its total load.
 """
 
+from collections.abc import Iterator
+
 import numpy as np
 
 from glvpinn.core.arrays import Flags, Floats
+from glvpinn.core.parameters import Parameters
 from glvpinn.estimators.posterior.course import NoiseKind, Scaled
+from glvpinn.estimators.posterior.extra import Extra
 from glvpinn.estimators.posterior.kalman import ERROR, SLOPE, WEIGHT, Tape, run_adjoint, run_filter
 from glvpinn.estimators.posterior.sensitivity import fill_jacobian
 
@@ -48,6 +52,21 @@ class Likelihood:
         self.highest_levels = 1.5 - np.log(self._inverse_most.clip(1e-9)) / 2
         self.reach = 1.0
 
+    def on(self, scaled: Scaled, grid: int = 0) -> "Likelihood":
+        """The same model for other subjects."""
+        other = Likelihood(scaled, self.kind, grid)
+        other.reach = self.reach
+        return other
+
+    def extra(self, theta: Floats) -> Extra | None:
+        """The rates beyond gLV, for a model that has more columns in `theta`."""
+        return None
+
+    def parameters(self, theta: Floats) -> Parameters:
+        """In the user's units. `theta` may hold draws."""
+        factors = self.scaled.factors
+        return Parameters.from_matrix(theta[..., : len(factors)] / factors)
+
     def variances(self, levels: Floats) -> Floats:
         return 1 / (np.exp(-2 * levels) + self._inverse_most) + self._least
 
@@ -55,8 +74,8 @@ class Likelihood:
         """The negative log-likelihood, up to a constant."""
         matrix = theta[:, 1 : 1 + self.taxa].copy()
         intercepts = self.course.drive @ theta.T
-        noise = self.variances(levels)
-        return run_filter(self.course, self.tape, matrix, intercepts, noise, self.reach)
+        noise, extra = self.variances(levels), self.extra(theta)
+        return run_filter(self.course, self.tape, matrix, intercepts, noise, self.reach, extra)
 
     def gradient(self, theta: Floats, levels: Floats) -> tuple[float, Floats, Floats]:
         """`value`, and its derivatives by `theta` and by `levels`."""
@@ -67,9 +86,8 @@ class Likelihood:
         taxa, noise = self.taxa, self.variances(levels)
         d_intercepts = np.zeros(self.course.seen.shape)
         transposed = theta[:, 1 : 1 + taxa].T.copy()
-        run_adjoint(
-            self.course, self.tape, transposed, noise, d_theta, self._d_rates, d_intercepts, d_noise
-        )
+        outputs = d_theta, self._d_rates, d_intercepts, d_noise
+        run_adjoint(self.course, self.tape, transposed, noise, *outputs, self.extra(theta))
         steps = self.tape.steps[-1]
         d_rates = self._d_rates[:steps].reshape(-1, taxa)
         d_theta[:, 1 : 1 + taxa] += d_rates.T @ self.tape.stages[:steps].reshape(-1, taxa)
@@ -85,17 +103,33 @@ class Likelihood:
 
         There is one block if `joint` is asked for and affordable, and otherwise one a taxon.
         """
-        self.value(theta, levels)
         cells = self.course.seen.size * theta.size
         joint = joint and theta.size <= MAX_JOINT_PARAMETERS and cells <= MAX_JACOBIAN_CELLS
-        size = self.taxa if joint else 1
-        jacobian = np.empty((len(self.course.span), size, size * theta.shape[1]))
-        rows = jacobian.reshape(-1, jacobian.shape[-1])
-        blocks = []
+        jacobians = self.jacobians(theta, levels, self.taxa if joint else 1)
+        return np.stack([rows.T @ rows for rows in jacobians])
+
+    def jacobians(
+        self, theta: Floats, levels: Floats, size: int, trials: Floats | None = None
+    ) -> Iterator[Floats]:
+        """The whitened slopes of each block of `size` taxa in turn, in one reused array.
+
+        `trials` holds further inputs, as (nodes, inputs), whose coefficients are now zero.
+        """
+        self.value(theta, levels)
+        course, extra, shared = self.course, self.extra(theta), self.variances(levels)[-1]
+        if trials is not None:
+            course = course._replace(drive=np.hstack([course.drive, trials]))
+            theta = np.pad(theta, [(0, 0), (0, trials.shape[1])])
+        jacobian = np.empty((len(course.span), size, size * theta.shape[1]))
         for low in range(0, self.taxa, size):
-            fill_jacobian(self.course, self.tape, theta, self.variances(levels)[-1], low, jacobian)
-            blocks.append(rows.T @ rows)
-        return np.stack(blocks)
+            fill_jacobian(course, self.tape, theta, shared, low, jacobian, extra)
+            yield jacobian.reshape(-1, jacobian.shape[-1])
+
+    def own_errors(self, levels: Floats) -> Floats:
+        """(nodes, taxa): the errors of the latest `value`, less what a sample's taxa share."""
+        shared, (precision, pull) = self.variances(levels)[-1], self.tape.pooled.T
+        common = shared * pull / (1 + shared * precision)
+        return self.tape.nodes[:, ERROR] - self.tape.nodes[:, SLOPE] * common[:, None]
 
     def noise_information(self, theta: Floats, levels: Floats) -> Floats:
         """The curvature in `levels`, made positive, without the terms that link taxa.

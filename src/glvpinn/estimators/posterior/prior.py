@@ -59,7 +59,7 @@ class Prior:
     """
 
     def __init__(self, knowledge: Knowledge, held_levels: Floats | None = None) -> None:
-        self.knowledge = knowledge
+        self.knowledge, self.held_levels = knowledge, held_levels
         self.latitude = FREE if held_levels is None else RESTRAINED
         taxa, columns = knowledge.group.shape
         self._learnt = knowledge.group != STATED

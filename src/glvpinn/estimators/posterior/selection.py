@@ -5,6 +5,7 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from glvpinn.core.arrays import Flags, Floats
+from glvpinn.core.study import Study
 from glvpinn.estimators.posterior.course import NoiseKind, Scaled
 from glvpinn.estimators.posterior.knowledge import CROSS, STATED
 from glvpinn.estimators.posterior.likelihood import Likelihood
@@ -25,10 +26,12 @@ UNHEEDED = 20.0  # a log SD at which readings no longer steer the filter
 class Candidate:
     """A roughly fitted model. Its likelihood leaves out the `faulty` (nodes, taxa)."""
 
+    study: Study
     likelihood: Likelihood
     prior: Prior
     point: Point
     faulty: Flags
+    at_peak: bool = False
 
 
 def choose_noise(scaled: Scaled, prior: Prior, kinds: list[NoiseKind]) -> Candidate:
@@ -109,7 +112,7 @@ def _screened(scaled: Scaled, prior: Prior, kind: NoiseKind) -> Candidate:
         faulty |= found
         likelihood = Likelihood(scaled.without(faulty), kind)
         point = _rough_fit(likelihood, prior, point)
-    return Candidate(likelihood, prior, point, faulty)
+    return Candidate(scaled.study, likelihood, prior, point, faulty)
 
 
 def _plain_readings(scaled: Scaled) -> Flags:

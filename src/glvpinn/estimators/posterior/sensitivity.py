@@ -6,35 +6,46 @@ import numpy as np
 
 from glvpinn.core.arrays import Floats
 from glvpinn.estimators.posterior.course import Course
-from glvpinn.estimators.posterior.kalman import SLOPE, VARIANCE, WEIGHT, Tape, compiled
+from glvpinn.estimators.posterior.extra import Extra, linearise
+from glvpinn.estimators.posterior.jit import compiled
+from glvpinn.estimators.posterior.kalman import SLOPE, VARIANCE, WEIGHT, Tape
 
 
 @compiled
 def fill_jacobian(
-    course: Course, tape: Tape, theta: Floats, shared_noise: float, low: int, jacobian: Floats
+    course: Course,
+    tape: Tape,
+    theta: Floats,
+    shared_noise: float,
+    low: int,
+    jacobian: Floats,
+    extra: Extra | None,
 ) -> None:
     """Whitened slopes of the predictions for a block of taxa, against their own parameters.
 
     `jacobian` is (nodes, taxa of the block, their parameters), and the block starts at taxon
-    `low`. It serves only to scale steps, so the gains count as fixed and the order is second.
+    `low`. It only scales steps and ranks models, so the gains count as fixed and the
+    order is second.
     """
     _, span, first, drive, _, _, _, entry = course
     steps, length, stages, _, _, nodes, pooled = tape
     n, columns = theta.shape
     _, size, width = jacobian.shape
     slopes, common = np.empty((2, size, width)), np.empty(width)  # now, and halfway
-    x = np.empty(n)
+    x, by_state, by_theta = np.empty(n), np.zeros((n, n)), np.zeros(theta.shape)
     for k in range(len(span)):
         for step in range(steps[k], steps[k + 1]):
             for j in range(n):
                 ends = stages[step, 0, j] + stages[step, 3, j]
                 x[j] = ends / 6 + (stages[step, 1, j] + stages[step, 2, j]) / 3
+            if extra is not None:
+                linearise(extra, x, by_state, by_theta)
             # The midpoint rule is stable on shorter steps than the filter's rule is.
             fastest = 0.0
             for i in range(low, low + size):
                 feedback = 0.0
                 for j in range(low, low + size):
-                    feedback += abs(theta[i, 1 + j] * x[j])
+                    feedback += abs((theta[i, 1 + j] + by_state[i, j]) * x[j])
                 fastest = max(fastest, feedback if x[i] > 0 else 0.0)
             pieces = 1 + int(length[step] * fastest / 2)
             for stage in range(2 * pieces):
@@ -46,9 +57,12 @@ def fill_jacobian(
                     for p in range(width):
                         common[p] = 0.0
                     for c in range(columns):
-                        common[i * columns + c] = x[c - 1] if 1 <= c <= n else drive[k, c]
+                        common[i * columns + c] = (
+                            x[c - 1] if 1 <= c <= n else drive[k, c] + by_theta[low + i, c]
+                        )
                     for j in range(size):
-                        effect = theta[low + i, 1 + low + j] * x[low + j]
+                        effect = theta[low + i, 1 + low + j] + by_state[low + i, low + j]
+                        effect *= x[low + j]
                         if effect != 0:
                             for p in range(width):
                                 common[p] += effect * slopes[half, j, p]

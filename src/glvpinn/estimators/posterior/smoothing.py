@@ -6,7 +6,7 @@ import numpy as np
 
 from glvpinn.core.arrays import Flags, Floats
 from glvpinn.core.fit import Trajectory
-from glvpinn.estimators.posterior.kalman import ERROR, SLOPE, SMALLEST, WEIGHT
+from glvpinn.estimators.posterior.kalman import ERROR, SMALLEST, WEIGHT
 from glvpinn.estimators.posterior.likelihood import Likelihood
 
 GRID = 61
@@ -62,8 +62,7 @@ def trajectories(fitted: Likelihood, thetas: Floats, levels: Floats) -> tuple[Tr
     scaled, paths = fitted.scaled, []
     chosen = np.linspace(0, len(thetas) - 1, DRAWS).astype(int)
     for subject in scaled.study.subjects:
-        likelihood = Likelihood(scaled.only([subject]), fitted.kind, GRID)
-        likelihood.reach = fitted.reach
+        likelihood = fitted.on(scaled.only([subject]), GRID)
         if (smoothed := smooth(likelihood, thetas[chosen], levels[chosen])) is None:
             return ()
         present = np.logical_or.accumulate(likelihood.course.entry > 0)
@@ -86,6 +85,5 @@ def _filtered(likelihood: Likelihood, theta: Floats, levels: Floats) -> Floats |
     lost = np.vstack([np.zeros(len(own)), lost])[tape.steps]
     carried = np.exp(-np.diff(lost, axis=0) / 2) * (course.entry == 0) * ~course.first[:, None]
     fields = tape.nodes[:, : WEIGHT + 1].transpose(1, 0, 2).copy()
-    shared, (precision, pull) = likelihood.variances(levels)[-1], tape.pooled.T
-    fields[ERROR] -= fields[SLOPE] * (shared * pull / (1 + shared * precision))[:, None]
+    fields[ERROR] = likelihood.own_errors(levels)
     return np.concatenate([fields, np.roll(carried, -1, axis=0)[None]])

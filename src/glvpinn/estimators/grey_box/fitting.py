@@ -1,0 +1,131 @@
+"""From a study to a `Fit`: search, test on held-out subjects, and sample the model that stands."""
+
+import logging
+from dataclasses import replace
+from functools import partial
+from typing import Any
+
+import numpy as np
+
+from glvpinn.core.correction import Term
+from glvpinn.core.errors import InputError, suggest
+from glvpinn.core.fit import Fit
+from glvpinn.core.formula import constant_count
+from glvpinn.core.seeds import stream
+from glvpinn.core.study import Study
+from glvpinn.estimators.grey_box.ceiling import ceiling_over
+from glvpinn.estimators.grey_box.library import CONSTANT_MEAN, TERM_SDS, families, term_part
+from glvpinn.estimators.grey_box.likelihood import Corrected
+from glvpinn.estimators.grey_box.misfit import FEWEST_SUBJECTS, hold_out
+from glvpinn.estimators.grey_box.model import Model
+from glvpinn.estimators.grey_box.screening import step_states
+from glvpinn.estimators.grey_box.search import Search
+from glvpinn.estimators.grey_box.settings import GreyBoxSettings
+from glvpinn.estimators.posterior.course import Scaled
+from glvpinn.estimators.posterior.fitting import find_peak, sample_around, small_matrices
+from glvpinn.estimators.posterior.selection import Candidate
+
+log = logging.getLogger(__name__)
+
+MAX_TAXA = 40
+DRAWS = 400  # of a model with parts, whose gradients are several times slower
+UNTESTED = (
+    f"Whether gLV misses anything can only be tested with {FEWEST_SUBJECTS} or more subjects. "
+    "This is the plain gLV fit."
+)
+
+
+def fit_grey_box(study: Study, settings: GreyBoxSettings, seed: int) -> Fit:
+    if len(study.taxa) > MAX_TAXA:
+        raise InputError(
+            f"There are {len(study.taxa)} taxa, and this method takes at most {MAX_TAXA}. "
+            "Keep the most abundant with --top."
+        )
+    known = _known_terms(study, settings)
+    with small_matrices():
+        peak, model = find_peak(study, settings), None
+        scaled = peak.likelihood.scaled
+        facts: dict[str, Any] = {"misfit_detected": None}
+        if known:
+            model = _told(_plain(peak, settings, scaled), known, settings)
+        elif testable := len(study.subjects) >= FEWEST_SUBJECTS:
+            model, facts = _tested(peak, settings, seed)
+        if model:
+            peak = replace(peak, likelihood=model.likelihood, prior=model.prior, point=model.point)
+            if settings.sampler == "short":
+                settings = settings.model_copy(update={"draws": settings.draws or DRAWS})
+        fit = sample_around(peak, settings, seed)
+    warnings = fit.warnings if known or testable else (*fit.warnings, UNTESTED)
+    return replace(fit, diagnostics=facts | fit.diagnostics, warnings=warnings)
+
+
+def _tested(
+    peak: Candidate, settings: GreyBoxSettings, seed: int
+) -> tuple[Model | None, dict[str, Any]]:
+    """The searched model if it passes the test, and the test's outcome."""
+    scaled, fit = peak.likelihood.scaled, partial(_searched, peak, settings, seed)
+    log.info("Searching for terms beyond gLV")
+    _, model = fit(scaled)
+    if not model.parts:
+        return None, {"misfit_detected": False, "parts_proposed": 0}
+    held_out = hold_out(scaled, fit, settings.folds)
+    facts = {
+        "misfit_detected": held_out.p_value < settings.false_alarms,
+        "parts_proposed": len(model.parts),
+        "misfit_p_value": held_out.p_value,
+        "subjects_improved": int((held_out.gains > 0).sum()),
+    }
+    if not facts["misfit_detected"]:
+        return None, facts
+    identities = [part.term.identity for part in model.parts]
+    model = model.annotated({i: {"stability": held_out.shares.get(i, 0.0)} for i in identities})
+    return model.refitted(sorted(model.parts, key=lambda part: -part.term.support)), facts
+
+
+def _plain(peak: Candidate, settings: GreyBoxSettings, scaled: Scaled) -> Model:
+    """gLV refitted to these subjects, with its prior's and its noise's own unknowns."""
+    likelihood = peak.likelihood.on(scaled)
+    x = step_states(likelihood, peak.point)
+    ceiling = ceiling_over(x, scaled, settings.ceiling, settings.ceiling_weight)
+    blank = Corrected(scaled, likelihood.kind, (), ceiling)
+    blank.reach = likelihood.reach
+    return Model(blank, peak.prior, peak.prior, peak.point).refitted(())
+
+
+def _searched(
+    peak: Candidate, settings: GreyBoxSettings, seed: int, scaled: Scaled
+) -> tuple[Model, Model]:
+    plain, knowledge = _plain(peak, settings, scaled), peak.prior.knowledge
+    x = step_states(plain.likelihood, plain.point)
+    acting = (knowledge.free & scaled.study.informed)[:, 1 : 1 + len(x)]
+    candidates = families(settings, scaled, acting, x, stream(seed, "network"))
+    return plain, Search(candidates, settings.most_terms).run(plain) if candidates else plain
+
+
+def _known_terms(study: Study, settings: GreyBoxSettings) -> list[Term]:
+    terms = []
+    for known in settings.known_terms:
+        for name in {known.target, *known.sources} - set(study.taxa):
+            raise InputError(
+                f"known_terms: there is no taxon '{name}'. {suggest(name, study.taxa)}"
+            )
+        target, *sources = map(study.taxa.index, (known.target, *known.sources))
+        terms.append(Term(known.form, settings.formulas[known.form], target, tuple(sources)))
+    return terms
+
+
+def _told(plain: Model, terms: list[Term], settings: GreyBoxSettings) -> Model:
+    x, scaled = step_states(plain.likelihood, plain.point), plain.likelihood.scaled
+    parts = []
+    for term in terms:
+        part = term_part(term, (CONSTANT_MEAN,) * constant_count(term.formula), x, scaled)
+        if not 0 < part.size < np.inf:
+            raise InputError(
+                f"known_terms: '{term.formula}' is zero or has no value on these data."
+            )
+        part.sd[0] = TERM_SDS[0] * np.exp(plain.point.hierarchy.log_pace)
+        parts.append(part)
+    # Without the linear effects, the start could be far from the data.
+    model = plain.refitted(parts)
+    pairs = zip(model.parts, settings.known_terms, strict=True)
+    return model.refitted([replace(part, replaces=known.replaces) for part, known in pairs])

@@ -1,0 +1,56 @@
+"""Whether anything beyond gLV predicts subjects that the whole search has not seen."""
+
+import logging
+from collections import Counter
+from collections.abc import Callable
+from dataclasses import dataclass
+
+import numpy as np
+from scipy.special import stdtr
+
+from glvpinn.core.arrays import Floats
+from glvpinn.core.correction import Identity
+from glvpinn.estimators.grey_box.model import Model
+from glvpinn.estimators.posterior.course import Scaled
+
+log = logging.getLogger(__name__)
+
+FEWEST_SUBJECTS = 3
+FOLDS, MOST_SINGLY = 4, 8  # a search on few subjects cannot spare a quarter of them
+BLOW_UP = 1e3  # the gain or loss that counts where a model cannot follow a subject at all
+
+
+@dataclass(frozen=True, eq=False)
+class HeldOut:
+    gains: Floats  # for each subject, in log predictive density
+    shares: dict[Identity, float]  # of the folds that picked each part
+
+    @property
+    def p_value(self) -> float:
+        """A paired, one-sided t-test. The scale is tamed, since some subjects gain far more."""
+        gains = np.arcsinh(self.gains)
+        if not (spread := gains.std(ddof=1)):
+            return float(gains.mean() <= 0)
+        return float(stdtr(len(gains) - 1, -gains.mean() / spread * np.sqrt(len(gains))))
+
+
+def hold_out(
+    scaled: Scaled, fit: Callable[[Scaled], tuple[Model, Model]], folds: int | None
+) -> HeldOut:
+    """`fit` gives the plain and the searched model of some subjects."""
+    subjects = sorted(scaled.study.subjects, key=lambda subject: subject.name)
+    folds = min(folds or (FOLDS if len(subjects) > MOST_SINGLY else MOST_SINGLY), len(subjects))
+    gains = []
+    picked: Counter[Identity] = Counter()
+    for fold in range(folds):
+        log.info("Testing on held-out subjects: fold %d of %d", fold + 1, folds)
+        held = subjects[fold::folds]
+        plain, searched = fit(scaled.only(s for s in subjects if s not in held))
+        picked.update(part.term.identity for part in searched.parts)
+        for subject in held:
+            alone = scaled.only([subject])
+            gains.append(
+                searched.predictive(alone) - plain.predictive(alone) if searched.parts else 0.0
+            )
+    clipped = np.nan_to_num(gains).clip(-BLOW_UP, BLOW_UP)
+    return HeldOut(clipped, {identity: count / folds for identity, count in picked.items()})

@@ -1,0 +1,113 @@
+"""A set of parts fitted together with gLV, and the evidence for it."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, replace
+from functools import cached_property
+from typing import Any, Self
+
+import numpy as np
+
+from glvpinn.core.arrays import Floats
+from glvpinn.core.correction import Identity
+from glvpinn.estimators.grey_box.likelihood import Corrected, Part
+from glvpinn.estimators.posterior.course import Scaled
+from glvpinn.estimators.posterior.gaussian import Gaussian
+from glvpinn.estimators.posterior.knowledge import STATED, Knowledge
+from glvpinn.estimators.posterior.optimise import Point, climb
+from glvpinn.estimators.posterior.prior import Prior
+
+ROUNDS = 25
+WIDEST = 6  # prior SDs: beyond them a formula's constant could overflow
+
+
+@dataclass(frozen=True, eq=False)
+class Model:
+    likelihood: Corrected
+    plain: Prior  # of gLV alone
+    prior: Prior
+    point: Point
+
+    @cached_property
+    def evidence(self) -> float:
+        """Its logarithm by Laplace's approximation, given the hierarchy and the noise levels."""
+        point, prior, free = self.point, self.prior, self.prior.knowledge.free
+        if (value := self.likelihood.value(point.theta, point.levels)) == np.inf:
+            return -np.inf
+        mean, precision = prior.normal(point.hierarchy)
+        shrinking = self._posterior().log_determinant - np.log(precision[free]).sum()
+        offsets = point.levels - prior.level_mean
+        squares = np.sum(precision * (point.theta - mean) ** 2 * free)
+        squares += offsets @ prior.level_precision @ offsets
+        return float(-value - (squares + shrinking) / 2)
+
+    def predictive(self, other: Scaled) -> float:
+        """The log density of other subjects' readings, averaged over the parameters likewise.
+
+        At the peak alone, a model would lose by its own uncertainty, and the larger one more.
+        """
+        theta, levels, likelihood = self.point.theta, self.point.levels, self.likelihood.on(other)
+        value, slope, _ = likelihood.gradient(theta, levels)
+        if value == np.inf:
+            return -np.inf
+        both = self._posterior(likelihood.information(theta, levels, len(self._information) == 1))
+        shrinking = both.log_determinant - self._posterior().log_determinant
+        return float((np.vdot(slope, both.solve(slope)) - shrinking) / 2 - value)
+
+    @cached_property
+    def _information(self) -> Floats:
+        point = self.point
+        return self.likelihood.information(point.theta, point.levels, self.prior.knowledge.coupled)
+
+    def _posterior(self, more: Floats | float = 0.0) -> Gaussian:
+        _, precision = self.prior.normal(self.point.hierarchy)
+        return Gaussian(self._information + more, precision, self.prior.knowledge.free)
+
+    @property
+    def parts(self) -> list[Part]:
+        """With their fitted values."""
+        pairs = zip(self.likelihood.parts, self.likelihood.cells, strict=True)
+        return [replace(part, values=self.point.theta[cells]) for part, cells in pairs]
+
+    def annotated(self, facts: Mapping[Identity, Mapping[str, Any]]) -> Self:
+        """With some fields of some of its terms changed."""
+        parts = [
+            replace(part, term=replace(part.term, **facts.get(part.term.identity, {})))
+            for part in self.parts
+        ]
+        return replace(self, likelihood=self.likelihood.with_parts(parts))
+
+    def refitted(self, parts: Sequence[Part]) -> Self:
+        """Fitted with these parts in place of its own."""
+        likelihood = self.likelihood.with_parts(parts)
+        knowledge = _widened(self.plain.knowledge, likelihood)
+        prior = Prior(knowledge, self.plain.held_levels)
+        linear = likelihood.scaled.shape[1]
+        theta = _padded(self.point.theta[:, :linear], likelihood, 0.0)
+        for part, cells in zip(parts, likelihood.cells, strict=True):
+            theta[cells] = part.values
+        point = replace(self.point, theta=theta.clip(knowledge.lower, knowledge.upper))
+        if likelihood.value(point.theta, point.levels) < np.inf:
+            point, _ = climb(likelihood, prior, point, ROUNDS, knowledge.coupled)
+        return type(self)(likelihood, self.plain, prior, point)
+
+
+def _padded(matrix: np.ndarray, likelihood: Corrected, value: float) -> np.ndarray:
+    added = likelihood.shape[1] - matrix.shape[1]
+    return np.pad(matrix, [(0, 0), (0, added)], constant_values=value)
+
+
+def _widened(plain: Knowledge, likelihood: Corrected) -> Knowledge:
+    """Cells that no part uses are fixed at zero."""
+    fills = {"lower": 0, "upper": 0, "group": STATED, "mean": 0, "precision": 1, "uniform": False}
+    wide = Knowledge(**{k: _padded(getattr(plain, k), likelihood, v) for k, v in fills.items()})
+    for part, cells in zip(likelihood.parts, likelihood.cells, strict=True):
+        wide.mean[cells], wide.precision[cells] = part.mean, part.sd**-2
+        wide.lower[cells], wide.upper[cells] = -np.inf, np.inf
+        if part.hidden is None:
+            constants = cells[0], cells[1][1:]
+            wide.lower[constants] = (part.mean - WIDEST * part.sd)[1:]
+            wide.upper[constants] = (part.mean + WIDEST * part.sd)[1:]
+        if part.replaces:
+            linear = part.term.target, 1 + np.array(part.term.sources, int)
+            wide.lower[linear] = wide.upper[linear] = 0
+    return wide

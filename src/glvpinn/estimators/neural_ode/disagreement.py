@@ -1,0 +1,61 @@
+"""Models that fit the data about as well as a fit does, and differ where a forecast goes."""
+
+import logging
+from dataclasses import replace
+
+import numpy as np
+
+from glvpinn.core.correction import Correction
+from glvpinn.core.errors import InputError
+from glvpinn.core.fit import Fit
+from glvpinn.core.forecast import simulate_forward
+from glvpinn.core.scenario import Scenario, designs
+from glvpinn.estimators.neural_ode.community import Community
+from glvpinn.hybrid.ensembles.ensemble import Ensemble
+from glvpinn.hybrid.ensembles.mod import mod_ensemble
+from glvpinn.hybrid.ensembles.region import Region
+from glvpinn.hybrid.ensembles.settings import Joint
+
+log = logging.getLogger(__name__)
+
+WIDTH = 16
+SETTINGS = Joint(members=8, rounds=40, tolerance=1e-5)
+MOST_TAXA, MOST_SERIES_VALUES = 30, 3000  # the work grows with the cube of the readings
+
+
+def with_mod_members(fit: Fit, scenario: Scenario, seed: int) -> Fit:
+    """The fit with `members` that each add a network of their own to its estimate."""
+    fit.require_estimates("forecast from")
+    study, estimate = fit.study, fit.estimate
+    readings = sum(int(subject.observed[:34].sum()) for subject in study.subjects)
+    if len(study.taxa) > MOST_TAXA or readings > MOST_SERIES_VALUES:
+        raise InputError(
+            f"MOD bands take at most {MOST_TAXA} taxa and {MOST_SERIES_VALUES:,} readings, and "
+            f"this fit has {len(study.taxa)} and {readings:,}. Fit fewer taxa or subjects."
+        )
+    community = Community(study)
+    region, model = _visited(fit, scenario, community), community.model(WIDTH, estimate)
+    start = model.draw(1, seed)
+    start[:, -community.taxa * (WIDTH + 1) :] = 0
+    log.info("Searching for models that fit the data and disagree on this forecast")
+    trained = Ensemble(model, start, np.zeros(1), 0.0)
+    ensemble = mod_ensemble(trained, community.series(fit), region, (), SETTINGS, seed)
+
+    plain = Correction((), np.empty((0, 3)))
+    copies = replace(estimate, correction=estimate.correction or plain)
+    copies = copies.map(lambda block: np.broadcast_to(block, (len(ensemble), *block.shape)))
+    assert copies.correction is not None
+    own, added = copies.correction.network, community.layer(model, ensemble.parameters)
+    correction = replace(copies.correction, network=own.beside(added) if own else added)
+    return replace(fit, members=replace(copies, correction=correction))
+
+
+def _visited(fit: Fit, scenario: Scenario, community: Community) -> Region:
+    """The box around the estimate's paths, with and without the scenario's changes."""
+    calm = replace(fit, draws=None, noise=None, members=None)
+    both = designs(fit, scenario)
+    x = np.vstack([simulate_forward(calm, design, draws=1, seed=0).states[0] for design in both])
+    u = np.vstack([fit.study.inputs(design, design.times) for design in both])
+    box = Region.around(community.squashed(x, u), margin=0.1).bounds
+    states = {name: (max(box[name][0], 0.0), box[name][1]) for name in list(box)[: community.taxa]}
+    return Region({**box, **states})

@@ -1,0 +1,1 @@
+"""Study D: communities that are not exactly gLV."""

@@ -1,0 +1,94 @@
+"""Fit a block of simulations, and score each fit on the series that it has not seen."""
+
+import logging
+from collections.abc import Iterator
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from glvpinn.core.correction import Term
+from glvpinn.core.fit import Fit
+from glvpinn.core.forecast import TINY, simulate_forward
+from glvpinn.estimators.method import parse_method
+from glvpinn.estimators.run import run_method
+from glvpinn.simulation.generator import ExtraTerms
+from glvpinn.simulation.simulate import Simulation
+from glvpinn.studies.blocks import Record, write_block
+from glvpinn.studies.missing.settings import MissingTask
+from glvpinn.studies.provenance import cost, origin
+
+log = logging.getLogger(__name__)
+
+DRAWS = 200
+
+
+def run_task(task_json: str, output: str) -> None:
+    task = MissingTask.model_validate_json(task_json)
+    records = list(records_of(task))
+    write_block(Path(output), records, {"task": task.model_dump(mode="json"), **origin(), **cost()})
+
+
+def records_of(task: MissingTask) -> Iterator[Record]:
+    for index in task.simulations:
+        simulation, entry = task.series.simulation(index), task.method
+        if task.told and (extra := task.series.generator.terms):
+            entry = entry | _true_terms(simulation, extra)
+        seed = task.series.fit_seed(index)
+        fit = run_method(simulation.study, parse_method("job", entry), seed)
+        facts = {"status": fit.status, "seconds": fit.core_seconds}
+        if fit.usable:
+            facts |= forecast_scores(fit, simulation, seed)
+            if fit.diagnostics.get("misfit_detected") is not None:
+                facts |= search_scores(fit, simulation)
+        log.info("Simulation %d: %s", index, facts)
+        yield Record(index, 0, facts, {})
+
+
+def forecast_scores(fit: Fit, simulation: Simulation, seed: int) -> dict[str, float]:
+    """Of the median and the 95% band, in log abundance, after the start."""
+    forecasts = [simulate_forward(fit, test, draws=DRAWS, seed=seed) for test in simulation.tests]
+    draws = np.log(np.hstack([forecast.states[:, 1:] for forecast in forecasts]).clip(TINY))
+    truth = np.log(np.vstack([test.abundances[1:] for test in simulation.tests]))
+    lower, median, upper = np.quantile(draws, [0.025, 0.5, 0.975], axis=0)
+    scores = {"forecast_rmse": float(np.sqrt(np.mean((median - truth) ** 2)))}
+    if len(draws) > 1:
+        scores["coverage"] = float(np.mean((lower <= truth) & (truth <= upper)))
+        scores["width"] = float(np.mean(upper - lower))
+    return scores
+
+
+def search_scores(fit: Fit, simulation: Simulation) -> dict[str, Any]:
+    """Whether the best supported parts are the true terms, by name or by their taxa alone."""
+    found, truth = fit.estimate.correction, simulation.truth.correction
+    named, unnamed = (found.terms, found.unnamed) if found else ((), ())
+    true = truth.terms if truth else ()
+    scores = {
+        "detected": fit.diagnostics["misfit_detected"],
+        "false_terms": len(_keys(named) - _keys(true)),
+    }
+    if true:
+        best = sorted((*named, *unnamed), key=lambda term: -term.support)[: len(true)]
+        scores["taxa_found"] = {key[1:] for key in _keys(best)} == {key[1:] for key in _keys(true)}
+        if true[0].form in fit.settings["library"]:
+            scores["terms_found"] = _keys(named[: len(true)]) == _keys(true)
+    return scores
+
+
+def _keys(terms: tuple[Term, ...] | list[Term]) -> set[tuple[str, int, frozenset[int]]]:
+    return {(term.form, term.target, frozenset(term.sources)) for term in terms}
+
+
+def _true_terms(simulation: Simulation, extra: ExtraTerms) -> dict[str, Any]:
+    """Their forms and their taxa, for the fit that shows the limit."""
+    taxa, truth = simulation.study.taxa, simulation.truth.correction
+    known = [
+        {
+            "form": extra.form,
+            "target": taxa[term.target],
+            "sources": [taxa[source] for source in term.sources],
+            "replaces": extra.replaces,
+        }
+        for term in (truth.terms if truth else ())
+    ]
+    return {"library": {extra.form: extra.formula}, "known_terms": known}
