@@ -2,7 +2,6 @@
 
 import logging
 from dataclasses import replace
-from functools import partial
 from typing import Any
 
 import numpy as np
@@ -63,15 +62,21 @@ def _tested(
     peak: Candidate, settings: GreyBoxSettings, seed: int
 ) -> tuple[Model | None, dict[str, Any]]:
     """The searched model if it passes the test, and the test's outcome."""
-    scaled, fit = peak.likelihood.scaled, partial(_searched, peak, settings, seed)
+
+    def refit(some: Scaled) -> tuple[Model, Model]:
+        plain, search = _prepared(peak, settings, seed, some)
+        model = search.grown(plain)
+        # Revising takes three quarters of the time, which a large model cannot spare in each fold.
+        return plain, search.revised(model) if model.joint else model
+
     log.info("Searching for terms beyond gLV")
-    _, model = fit(scaled)
-    if not model.parts:
-        return None, {"misfit_detected": False, "parts_proposed": 0}
-    held_out = hold_out(scaled, fit, settings.folds)
+    plain, search = _prepared(peak, settings, seed, peak.likelihood.scaled)
+    if not (model := search.grown(plain)).parts:
+        return None, {"misfit_detected": False}
+    held_out = hold_out(peak.likelihood.scaled, refit, settings.folds)
+    passed = held_out.p_value < settings.false_alarms
     facts = {
-        "misfit_detected": held_out.p_value < settings.false_alarms,
-        "parts_proposed": len(model.parts),
+        "misfit_detected": passed and bool((model := search.revised(model)).parts),
         "misfit_p_value": held_out.p_value,
         "subjects_improved": int((held_out.gains > 0).sum()),
     }
@@ -92,14 +97,14 @@ def _plain(peak: Candidate, settings: GreyBoxSettings, scaled: Scaled) -> Model:
     return Model(blank, peak.prior, peak.prior, peak.point).refitted(())
 
 
-def _searched(
+def _prepared(
     peak: Candidate, settings: GreyBoxSettings, seed: int, scaled: Scaled
-) -> tuple[Model, Model]:
+) -> tuple[Model, Search]:
     plain, knowledge = _plain(peak, settings, scaled), peak.prior.knowledge
     x = step_states(plain.likelihood, plain.point)
     acting = (knowledge.free & scaled.study.informed)[:, 1 : 1 + len(x)]
     candidates = families(settings, scaled, acting, x, stream(seed, "network"))
-    return plain, Search(candidates, settings.most_terms).run(plain) if candidates else plain
+    return plain, Search(candidates, settings.most_terms)
 
 
 def _known_terms(study: Study, settings: GreyBoxSettings) -> list[Term]:

@@ -17,6 +17,7 @@ from glvpinn.estimators.posterior.optimise import Point, climb
 from glvpinn.estimators.posterior.prior import Prior
 
 ROUNDS = 25
+MOST_IN_A_RATE = 48  # parameters of the parts of one target
 WIDEST = 6  # prior SDs: beyond them a formula's constant could overflow
 
 
@@ -26,6 +27,17 @@ class Model:
     plain: Prior  # of gLV alone
     prior: Prior
     point: Point
+
+    @property
+    def joint(self) -> bool:
+        """Whether the curvature links taxa. Evidences compare only if this ignores the parts."""
+        taxa, linear = self.likelihood.scaled.shape
+        largest = taxa * (linear + MOST_IN_A_RATE)
+        return self.plain.knowledge.coupled and self.likelihood.affords_joint(largest)
+
+    def has_room_for(self, part: Part) -> bool:
+        beside = [p for p in self.likelihood.parts if p.term.target == part.term.target]
+        return sum(len(each.values) for each in (part, *beside)) <= MOST_IN_A_RATE
 
     @cached_property
     def evidence(self) -> float:
@@ -49,14 +61,14 @@ class Model:
         value, slope, _ = likelihood.gradient(theta, levels)
         if value == np.inf:
             return -np.inf
-        both = self._posterior(likelihood.information(theta, levels, len(self._information) == 1))
+        both = self._posterior(likelihood.information(theta, levels, self.joint))
         shrinking = both.log_determinant - self._posterior().log_determinant
         return float((np.vdot(slope, both.solve(slope)) - shrinking) / 2 - value)
 
     @cached_property
     def _information(self) -> Floats:
         point = self.point
-        return self.likelihood.information(point.theta, point.levels, self.prior.knowledge.coupled)
+        return self.likelihood.information(point.theta, point.levels, self.joint)
 
     def _posterior(self, more: Floats | float = 0.0) -> Gaussian:
         _, precision = self.prior.normal(self.point.hierarchy)
@@ -87,7 +99,7 @@ class Model:
             theta[cells] = part.values
         point = replace(self.point, theta=theta.clip(knowledge.lower, knowledge.upper))
         if likelihood.value(point.theta, point.levels) < np.inf:
-            point, _ = climb(likelihood, prior, point, ROUNDS, knowledge.coupled)
+            point, _ = climb(likelihood, prior, point, ROUNDS, self.joint)
         return type(self)(likelihood, self.plain, prior, point)
 
 

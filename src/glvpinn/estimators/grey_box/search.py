@@ -31,9 +31,17 @@ class Search:
         }
         self._places = Counter(form for form, _, _ in places)
 
-    def run(self, model: Model) -> Model:
+    def grown(self, model: Model) -> Model:
+        while len(model.parts) < self.most:
+            trials = (self._with(model, part) for _, part in self._ranked(model)[:MISSES])
+            better = next((t for t in trials if self._score(t) > self._score(model)), None)
+            if better is None:
+                break
+            model = better
+        return model
+
+    def revised(self, model: Model) -> Model:
         """The parts of the result carry their `support`."""
-        model = self._grown(model)
         # Several parts in one rate may together mimic a single better one.
         for target, count in Counter(part.term.target for part in model.parts).items():
             if count > 1:
@@ -52,18 +60,11 @@ class Search:
         return odds + UNNAMED_COST * (part.hidden is not None)
 
     def _ranked(self, model: Model, target: int | None = None) -> list[Offer]:
-        offers = screen(model, self.families, target) if model.evidence > -np.inf else []
+        if not self.families or model.evidence == -np.inf:
+            return []
+        offers = [o for o in screen(model, self.families, target) if model.has_room_for(o.part)]
         net = [Offer(gain - self._cost(part) + OVERLOOKED, part) for gain, part in offers]
         return sorted((offer for offer in net if offer.gain > 0), key=lambda offer: -offer.gain)
-
-    def _grown(self, model: Model) -> Model:
-        while len(model.parts) < self.most:
-            trials = (self._with(model, part) for _, part in self._ranked(model)[:MISSES])
-            better = next((t for t in trials if self._score(t) > self._score(model)), None)
-            if better is None:
-                break
-            model = better
-        return model
 
     def _rivals(self, without: Model, target: int, held: Part | None = None) -> list[Model]:
         """The model with each promising candidate for this target, other than the `held` one."""

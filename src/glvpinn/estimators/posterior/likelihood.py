@@ -103,10 +103,13 @@ class Likelihood:
 
         There is one block if `joint` is asked for and affordable, and otherwise one a taxon.
         """
-        cells = self.course.seen.size * theta.size
-        joint = joint and theta.size <= MAX_JOINT_PARAMETERS and cells <= MAX_JACOBIAN_CELLS
+        joint = joint and self.affords_joint(theta.size)
         jacobians = self.jacobians(theta, levels, self.taxa if joint else 1)
         return np.stack([rows.T @ rows for rows in jacobians])
+
+    def affords_joint(self, parameters: int) -> bool:
+        cells = self.course.seen.size * parameters
+        return parameters <= MAX_JOINT_PARAMETERS and cells <= MAX_JACOBIAN_CELLS
 
     def jacobians(
         self, theta: Floats, levels: Floats, size: int, trials: Floats | None = None
