@@ -21,6 +21,8 @@ GENERATOR = named_generator(
 )
 BRIEF = {
     "fast_pinn": {},
+    "grey_box": method_catalogue().single("grey_box") | {"draws": 100},
+    "neural_ode": {"networks": 2, "width": 4, "adam_steps": 10, "iterations": 10},
     "no_data": {"ranges": GENERATOR.ranges},
     "pinn": method_catalogue().single("scaling") | {"steps": 30, "width": 8},
     "posterior": {"draws": 100},

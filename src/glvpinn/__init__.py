@@ -10,7 +10,7 @@ from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
-    from glvpinn.api import export, fit, load, save, simulate, validate, write_report
+    from glvpinn.api import export, fit, forecast, load, save, simulate, validate, write_report
     from glvpinn.core.errors import InputError
     from glvpinn.core.fit import Fit
     from glvpinn.core.scenario import Scenario
@@ -28,6 +28,7 @@ __all__ = [
     "calibrate",
     "export",
     "fit",
+    "forecast",
     "load",
     "read_study",
     "save",

@@ -25,6 +25,7 @@ from glvpinn.simulation.generator import Generator
 from glvpinn.simulation.named import generator_catalogue
 
 if TYPE_CHECKING:
+    from glvpinn.core.what_if import WhatIf
     from glvpinn.simulation.simulate import Simulation
 
 Place = str | PathLike[str]
@@ -72,6 +73,24 @@ def validate(
     return validation.validate(_reading(data, options).study, chosen, seed)
 
 
+def forecast(
+    fit: Fit, *, bands: str = "draws", draws: int = 500, seed: int = 0, **scenario: Any
+) -> "WhatIf":
+    """As `Fit.forecast`. `bands="mod"` widens the bands by models that disagree where it goes."""
+    from glvpinn.core.scenario import Scenario
+    from glvpinn.core.what_if import what_if
+
+    question = parse(Scenario, scenario)
+    if bands not in ("draws", "mod"):
+        raise InputError(f"bands: choose draws or mod, not '{bands}'.")
+    answer = what_if(fit, question, draws, seed)
+    if bands == "mod":
+        from glvpinn.estimators.neural_ode.disagreement import with_mod_members
+
+        answer = what_if(with_mod_members(fit, question, seed), question, draws, seed)
+    return answer
+
+
 def simulate(generator: str = "single", *, seed: int = 0, **changes: Any) -> "Simulation":
     """A `study` and the `truth` behind it, from a named generator with some settings changed."""
     from glvpinn.simulation import simulate as simulation
@@ -80,7 +99,7 @@ def simulate(generator: str = "single", *, seed: int = 0, **changes: Any) -> "Si
 
 
 def save(fit: Fit, folder: Place, *, overwrite: bool = False) -> None:
-    """Write parameters.csv, fit.json, fit.npz and report.html."""
+    """Write parameters.csv, fit.json, fit.npz and report.html, and for `grey_box` terms.csv."""
     # The report comes second, so that no trouble in drawing it can cost the fit.
     save_fit(fit, _path(folder), overwrite)
     write_report(fit, _path(folder) / REPORT)

@@ -37,6 +37,7 @@ def fit(
     from glvpinn import api
     from glvpinn.io.saved import FIT_FILES, REPORT
     from glvpinn.report.effects import effects_of
+    from glvpinn.report.equations import equations, misfit_verdict
     from glvpinn.report.findings import cautions, headline
 
     chosen = chosen_method(method, noise, settings, changes)
@@ -47,6 +48,10 @@ def fit(
     log.info("Writing the results")
     api.save(result, out, overwrite=overwrite)
     typer.secho(headline(result, effects_of(result)), bold=True)
+    if verdict := misfit_verdict(result):
+        typer.echo(verdict)
+    for equation in equations(result):
+        typer.echo(f"  {equation.text}")
     warn(caution for caution in cautions(result) if caution not in reading.warnings)
     typer.echo(f"Wrote {out}. Open {out / REPORT} in a browser.")
     if not result.usable:

@@ -1,5 +1,6 @@
 """`glvpinn forecast`: what-if questions to a saved fit."""
 
+from enum import StrEnum
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any
 
@@ -23,6 +24,11 @@ FORMS = {
 }
 SHOWN = 16
 Repeated = list[str] | None
+
+
+class Bands(StrEnum):
+    draws = "draws"
+    mod = "mod"
 
 
 def _what_if(metavar: str, text: str) -> Any:
@@ -49,15 +55,22 @@ def forecast(
     scenario: Annotated[
         Path | None, typer.Option(metavar="FILE", help="The same choices in YAML.")
     ] = None,
+    bands: Annotated[
+        Bands,
+        typer.Option(
+            case_sensitive=False,
+            help="mod also allows for terms that the data cannot rule out. It takes a minute.",
+        ),
+    ] = Bands.draws,
     draws: Annotated[int, typer.Option(min=2, metavar="N", help="Simulations to run.")] = 500,
     seed: Seed = 0,
     overwrite: Overwrite = False,
 ) -> None:
     """Forecast with bands: another start, dose or schedule, a taxon removed or added."""
+    from glvpinn import api
     from glvpinn.core.catalogue import merged
     from glvpinn.core.scenario import Scenario
     from glvpinn.core.settings import parse
-    from glvpinn.core.what_if import what_if
     from glvpinn.io.saved import load_fit
 
     typed = {
@@ -74,8 +87,9 @@ def forecast(
     question = parse(Scenario, merged(changed_settings(scenario, None), given))
     fit = load_fit(folder)
     check_output(out, overwrite, FILES)
-    answer = what_if(fit, question, draws, seed)
-    _save(answer, out, overwrite, {"fit": str(folder), "method": fit.method, "seed": seed})
+    answer = api.forecast(fit, bands=bands, draws=draws, seed=seed, **question.model_dump())
+    origin = {"fit": str(folder), "method": fit.method, "bands": bands, "seed": seed}
+    _save(answer, out, overwrite, origin)
     _show(answer)
     typer.echo(f"Wrote {', '.join(FILES)} to {out}.")
 

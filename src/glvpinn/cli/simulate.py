@@ -9,13 +9,14 @@ import typer
 from glvpinn.cli.method_options import Changes, Seed, changed_settings
 from glvpinn.cli.output_options import OutFolder, Overwrite
 
-TRUTH, GENERATOR = "true_parameters.csv", "generator.yaml"
+TRUTH, TERMS, GENERATOR = "true_parameters.csv", "true_terms.csv", "generator.yaml"
 
 
 def simulate(
     out: OutFolder,
     generator: Annotated[
-        str, typer.Option(metavar="NAME", help="single, same_ic, different_ic or sparse.")
+        str,
+        typer.Option(metavar="NAME", help="Such as single, different_ic, sparse or saturating."),
     ] = "single",
     settings: Annotated[
         Path | None,
@@ -36,9 +37,13 @@ def simulate(
     from glvpinn.simulation import simulate as simulation
 
     design = api.choose_generator(generator, changed_settings(settings, changes))
-    with atomic_folder(out, overwrite, (*PLAIN_FILES, TRUTH, GENERATOR)) as scratch:
+    with atomic_folder(out, overwrite, (*PLAIN_FILES, TRUTH, TERMS, GENERATOR)) as scratch:
         result = simulation.simulate(design, seed)
-        truth = Fit(result.study, result.truth).parameter_table()
+        known = Fit(result.study, result.truth)
+        if result.truth.correction:
+            terms = known.term_table().dropna(axis=1, how="all")
+            write_csv(terms.rename(columns={"estimate": "value"}), scratch / TERMS)
+        truth = known.parameter_table()
         truth = truth[["kind", "target", "source"]].assign(value=truth.estimate)
         for name, table in (plain_tables(result.study) | {TRUTH: truth}).items():
             write_csv(table, scratch / name)

@@ -7,7 +7,7 @@ from typing import Any, Self
 import numpy as np
 
 from glvpinn.core.arrays import Floats
-from glvpinn.core.formula import evaluate
+from glvpinn.core.formula import evaluate, names_in
 
 ABSENT = 1e-100  # stands for zero, at which a formula such as x / (x + y) has no value
 NETWORK_SCALE = 0.15  # of a typical abundance or dose: above it, the network reads logarithms
@@ -84,6 +84,14 @@ class Correction:
             value = coefficient * evaluate(term.formula, [*abundances, *constants], xp)
             total = total + (np.arange(x.shape[-2]) == term.target)[:, None] * value[..., None, :]
         return total
+
+    def links(self) -> list[tuple[int, int]]:
+        """The (target, source) pairs whose effect M alone no longer gives."""
+        return [
+            (term.target, source)
+            for term in (*self.terms, *self.unnamed)
+            for source in (*term.sources, *[term.target] * ("own" in names_in(term.formula)))
+        ]
 
     def map(self, function: Callable[[Floats], Floats]) -> Self:
         network = self.network and self.network.map(function)

@@ -85,6 +85,12 @@ class Fit:
 
         return parameter_table(self)
 
+    def term_table(self) -> "pd.DataFrame":
+        """The rows of terms.csv."""
+        from glvpinn.core.term_table import term_table
+
+        return term_table(self)
+
     def forecast(self, *, draws: int = 500, seed: int = 0, **scenario: Any) -> "WhatIf":
         """Forecast a subject, with the changes that `glvpinn.Scenario` describes.
 

@@ -148,7 +148,7 @@ def _widened(
 
     Each draw is one mixture of their deviations, so that it is consistent between designs.
     """
-    count, still = len(members.growth), 0 * members.growth
+    count, still = len(members.growth), np.zeros(members.growth.shape)
     starts = _starts(study, design) + still
     weights = rng.standard_normal((len(states), count))
     weights *= np.sqrt((1 + 1 / count) / rng.chisquare(count - 1, (len(states), 1)))

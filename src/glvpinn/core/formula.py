@@ -85,9 +85,11 @@ def constant_count(formula: str) -> int:
     return 2 if "L" in names else int("K" in names)
 
 
-def spelt(formula: str, words: Mapping[str, str]) -> str:
-    """The formula with `words` in place of its names, and ^ for powers."""
-    return re.sub(r"\b[A-Za-z]+\b", lambda m: words.get(m[0], m[0]), formula.replace("**", "^"))
+def as_factor(formula: str, words: Mapping[str, str]) -> str:
+    """To stand after a coefficient, with `words` in place of its names or *, and ^ for powers."""
+    text = re.sub(r"\b[A-Za-z]+\b|\*", lambda m: words.get(m[0], m[0]), formula.replace("**", "^"))
+    is_sum = OPERATIONS[steps_of(formula)[-1].operation] in ("add", "subtract")
+    return f"({text})" if is_sum else text
 
 
 def _checked(formula: str) -> str:

@@ -22,6 +22,7 @@ def parameter_table(fit: Fit) -> "pd.DataFrame":
     The verdict is `positive` or `negative` where the 95% interval excludes zero, `negligible`
     where it holds zero and lies within `negligible_limits`, and otherwise `undetermined`. So is
     a parameter on which the design cannot act, since its interval is only the prior's.
+    Where a term beyond gLV links two taxa, their linear effect gets `nonlinear`.
     """
     import pandas as pd
 
@@ -42,6 +43,8 @@ def parameter_table(fit: Fit) -> "pd.DataFrame":
             ["undetermined", "positive", "negative", "negligible"],
             "undetermined",
         )
+    for target, source in fit.estimate.correction.links() if fit.estimate.correction else ():
+        verdict[target, 1 + source] = "nonlinear"
     if fit.sd is not None:
         sd = fit.sd.as_matrix()
 

@@ -104,7 +104,7 @@ def _alike(study: Study, first: Subject, second: Subject) -> bool:
 
 def _extrapolations(fit: Fit, design: Subject) -> list[str]:
     study, warnings = fit.study, []
-    if fit.draws is None:
+    if fit.draws is None and fit.members is None:
         warnings.append(f"The method '{fit.method}' gives no intervals for its parameters.")
     if unseen := int((replace(study, subjects=(design,)).informed & ~study.informed).sum()):
         warnings.append(

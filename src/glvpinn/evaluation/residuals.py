@@ -10,6 +10,8 @@ from glvpinn.core.forecast import simulate_forward
 from glvpinn.core.scenario import Scenario, designs
 from glvpinn.core.study import Study
 
+LEAST_CORRELATION = 0.3  # errors in the start and the parameters alone leave some
+
 
 @dataclass(frozen=True, eq=False)
 class Scale:
@@ -57,3 +59,16 @@ def residuals(study: Study, index: int, curve: Trajectory, scale: Scale) -> Floa
     times = study.subjects[index].times
     fitted = [np.interp(times, curve.times, column) for column in scale(curve.mean).T]
     return scale(measured(study, index)) - np.column_stack(fitted)
+
+
+def structured_taxa(study: Study, curves: tuple[Trajectory, ...], scale: Scale) -> list[str]:
+    """Those whose residuals about the curves clearly foretell the next, the worst first."""
+    each = [residuals(study, index, curve, scale) for index, curve in enumerate(curves)]
+    earlier, later = (np.vstack([part[rows] for part in each]) for rows in np.s_[:-1, 1:])
+    pairs = np.isfinite(earlier * later)
+    earlier, later = np.where(pairs, earlier, 0), np.where(pairs, later, 0)
+    correlation = (
+        2 * (earlier * later).sum(axis=0) / (earlier**2 + later**2).sum(axis=0).clip(1e-300)
+    )
+    least = np.maximum(LEAST_CORRELATION, 3.5 / np.sqrt(pairs.sum(axis=0).clip(1)))
+    return [study.taxa[i] for i in np.argsort(-correlation) if correlation[i] > least[i]]

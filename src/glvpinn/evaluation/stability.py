@@ -15,6 +15,8 @@ MOST_REMOVALS = 25
 # Abundances are in units of each taxon's typical one.
 RARE, PRESENT, RUNAWAY = 1e-6, 1e-3, 1e6
 ROUNDS, STEPS, PIVOTS = 12, 60, 4
+# For models beyond gLV:
+NEWTON_STEPS, TANGENT_STEPS, NUDGE = 6, 15, 1e-6
 
 
 @dataclass(frozen=True, eq=False)
@@ -78,7 +80,7 @@ def steady_states(draws: Parameters, start: Floats, typical: Floats) -> SteadySt
     integration alone never quite arrives. So rough steps along the dynamics suggest the
     survivors, and their equilibrium is then solved exactly and checked.
     """
-    growth, interactions = draws.growth, draws.interactions * typical
+    growth = draws.growth
     state = np.broadcast_to(start / typical, growth.shape).copy()
     allowed = state > 0
     found = np.full(growth.shape, np.nan)
@@ -87,25 +89,54 @@ def steady_states(draws: Parameters, start: Floats, typical: Floats) -> SteadySt
     for _ in range(ROUNDS):
         if not (left := np.flatnonzero(np.isnan(return_time) & ~runaway)).size:
             break
-        model = Parameters(growth[left], interactions[left], draws.susceptibility[left, :, :0])
-        state[left] = _follow(model, state[left], allowed[left])
+        some = draws.map(lambda block, rows=left: block[rows])  # type: ignore[misc]
+        state[left] = _follow(some, typical, state[left], allowed[left])
         runaway[left] = state[left].max(axis=1) >= RUNAWAY
-        candidate, slowest = _equilibrium(model, state[left] > PRESENT, allowed[left])
+        candidate, slowest = _newton(some, typical, state[left], allowed[left])
         stable = (slowest < 0) & ~runaway[left]
         found[left[stable]] = candidate[stable] * typical
         return_time[left[stable]] = -1 / slowest[stable]
     return SteadyStates(found, return_time, runaway)
 
 
+def _undisturbed(model: Parameters) -> Floats:
+    return np.zeros((model.susceptibility.shape[-1], 1))
+
+
 def _rate(model: Parameters, state: Floats) -> Floats:
-    return model.rate(state[..., None], np.zeros((0, 1)))[..., 0]
+    return model.rate(state[..., None], _undisturbed(model))[..., 0]
 
 
-def _follow(model: Parameters, state: Floats, allowed: Flags) -> Floats:
+def _tangent(draws: Parameters, typical: Floats, state: Floats) -> Parameters:
+    """The gLV model, in typical abundances, that has the draws' rates and slopes at `state`."""
+    growth, slopes = draws.growth, draws.interactions * typical
+    if draws.correction is not None:
+        points = state[..., None] + NUDGE * np.eye(len(typical), len(typical) + 1)
+        rates = draws.rate(points * typical[:, None], _undisturbed(draws))
+        slopes = (rates[..., :-1] - rates[..., -1:]) / NUDGE
+        growth = rates[..., -1] - np.matvec(slopes, state)
+    return Parameters(growth, slopes, draws.susceptibility[..., :0])
+
+
+def _newton(
+    draws: Parameters, typical: Floats, state: Floats, allowed: Flags
+) -> tuple[Floats, Floats]:
+    """As `_equilibrium`, which for gLV is exact at once."""
+    for _ in range(NEWTON_STEPS if draws.correction else 1):
+        model, before = _tangent(draws, typical, state), state
+        found, slowest = _equilibrium(model, state > PRESENT, allowed)
+        state = np.nan_to_num(found).clip(0, RUNAWAY)
+        if (arrived := np.abs(state - before).max(axis=1) < PRESENT).all():
+            break
+    return found, np.where(arrived | (draws.correction is None), slowest, np.nan)
+
+
+def _follow(draws: Parameters, typical: Floats, state: Floats, allowed: Flags) -> Floats:
     """Euler steps in log x, each as long as its community's fastest feedback permits."""
-    strength = np.abs(model.interactions)
-    for _ in range(STEPS):
-        rate = _rate(model, state)
+    for count in range(STEPS):
+        if count % TANGENT_STEPS == 0:
+            strength = np.abs(_tangent(draws, typical, state).interactions)
+        rate = _rate(draws, state * typical)
         feedback = np.where(state > PRESENT, (strength @ state[..., None])[..., 0], 0)
         pace = np.where(allowed, np.maximum(feedback, rate), 0).max(axis=1, keepdims=True)
         step = np.clip(0.7 * rate / np.maximum(pace, 1e-100), -10, 1)

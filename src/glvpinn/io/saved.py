@@ -16,15 +16,18 @@ from glvpinn.io.saved_versions import versions
 
 ARRAYS = "fit.npz"
 REPORT = "report.html"
+TERMS = "terms.csv"
 EXPORTS = {"sbml": "fit.sbml.xml", "graphml": "fit.graphml", "netcdf": "fit.nc"}
 CALIBRATION = ("calibration.csv", "calibration_parameters.csv")
 # What was derived from a fit goes with it when it is overwritten.
-FIT_FILES = ("parameters.csv", "fit.json", ARRAYS, REPORT, *EXPORTS.values(), *CALIBRATION)
+FIT_FILES = ("parameters.csv", "fit.json", ARRAYS, REPORT, TERMS, *EXPORTS.values(), *CALIBRATION)
 
 
 def save_fit(fit: Fit, folder: Path, overwrite: bool = False) -> None:
     with atomic_folder(folder, overwrite, FIT_FILES) as scratch:
         write_csv(fit.parameter_table(), scratch / "parameters.csv")
+        if "misfit_detected" in fit.diagnostics:
+            write_csv(fit.term_table(), scratch / TERMS)
         write_json(describe(fit), scratch / "fit.json")
         write_fits(fit, scratch / ARRAYS)
 
@@ -49,6 +52,7 @@ def describe(fit: Fit) -> dict[str, Any]:
         "seed": fit.seed,
         "settings": fit.settings,
         "versions": versions(),
+        "misfit_detected": fit.diagnostics.get("misfit_detected"),
         "warnings": fit.warnings,
         "noise": None if fit.noise is None else fit.noise.kind,
         "taxa": fit.study.taxa,

@@ -41,6 +41,10 @@ class Effect:
         return self.lower == self.upper == 0
 
     @property
+    def is_linear_and_free(self) -> bool:
+        return not self.fixed_at_zero and self.verdict != "nonlinear"
+
+    @property
     def signed(self) -> bool:
         return self.verdict in SIGNED
 

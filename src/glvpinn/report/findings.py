@@ -3,6 +3,7 @@
 from glvpinn.core.fit import Fit
 from glvpinn.evaluation.stability import Stability
 from glvpinn.report.effects import Effect, strongest
+from glvpinn.report.equations import misfit_verdict
 from glvpinn.report.intervals import Keystone
 from glvpinn.report.words import counted, percent
 
@@ -14,9 +15,11 @@ def headline(fit: Fit, effects: list[Effect]) -> str:
     if not fit.usable:
         return f"The fit {fit.status}, so there are no estimates."
     between = [effect for effect in effects if effect.between_taxa]
-    free = [effect for effect in between if not effect.fixed_at_zero]
+    free = [effect for effect in between if effect.is_linear_and_free]
     if not between:
         return "With one taxon, there are no interactions between taxa to estimate."
+    if not free and fit.estimate.correction:
+        return "No interaction between taxa is linear."
     if not free:
         return "This fit holds every interaction between taxa at zero."
     if fit.draws is None:
@@ -27,7 +30,8 @@ def headline(fit: Fit, effects: list[Effect]) -> str:
     signed = f"{sum(effect.signed for effect in free):,} of {len(free):,}"
     small = sum(effect.verdict == "negligible" for effect in free)
     rest = f", and find {small:,} negligible" if small else ""
-    return f"The data determine the sign of {signed} interactions between taxa{rest}."
+    kind = "linear interactions" if fit.estimate.correction else "interactions"
+    return f"The data determine the sign of {signed} {kind} between taxa{rest}."
 
 
 def cautions(fit: Fit) -> list[str]:
@@ -36,7 +40,7 @@ def cautions(fit: Fit) -> list[str]:
 
 def tally(effects: list[Effect]) -> dict[str, int]:
     """How many interactions between taxa have each verdict."""
-    verdicts = [e.verdict for e in effects if e.between_taxa and not e.fixed_at_zero]
+    verdicts = [e.verdict for e in effects if e.between_taxa and e.is_linear_and_free]
     kinds = ("positive", "negative", "negligible", "undetermined")
     return {kind: verdicts.count(kind) for kind in kinds}
 
@@ -45,7 +49,7 @@ def findings(
     fit: Fit, effects: list[Effect], stability: Stability, keystones: list[Keystone]
 ) -> list[tuple[str, str]]:
     """(topic, sentence) for a fit that has estimates."""
-    found = []
+    found = [("Beyond gLV", verdict)] if (verdict := misfit_verdict(fit)) else []
     if fit.draws is None:
         found.append(("No intervals", "Fit with the method “posterior” to get verdicts."))
     else:

@@ -9,12 +9,13 @@ import jinja2
 import numpy as np
 
 from glvpinn.core.fit import Fit
-from glvpinn.evaluation.residuals import equation_curve, noise_scale
+from glvpinn.evaluation.residuals import equation_curve, noise_scale, structured_taxa
 from glvpinn.evaluation.stability import assess_stability
 from glvpinn.io.saved_versions import versions
 from glvpinn.report import findings, words
 from glvpinn.report.chart import Axis
 from glvpinn.report.effects import Effect, effects_of, strongest
+from glvpinn.report.equations import equations
 from glvpinn.report.heat_map import heat_map
 from glvpinn.report.intervals import LEFT, RIGHT, Spread, effect_table, keystones
 from glvpinn.report.network import network
@@ -33,6 +34,7 @@ def render_report(fit: Fit) -> str:
         "logarithmic": scale.floor is not None,
         "headline": findings.headline(fit, effects),
         "cautions": findings.cautions(fit),
+        "equations": equations(fit),
         "subjects": trajectory_charts(study, scale, fitted, solved),
         "span_styles": SPAN_STYLES,
         "diagnostics": {key: value for key, value in fit.diagnostics.items() if key != "reading"},
@@ -41,6 +43,8 @@ def render_report(fit: Fit) -> str:
     if fit.usable:
         contents |= _estimates(fit, effects)
         contents["residuals"] = residual_charts(fit, fitted or solved, scale)
+        plain = fit.estimate.correction is None and "misfit_detected" not in fit.diagnostics
+        contents["structured"] = structured_taxa(study, solved, scale) if plain else []
     return _templates().get_template("report.html").render(contents)
 
 

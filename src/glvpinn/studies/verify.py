@@ -16,12 +16,12 @@ from glvpinn.core.parameters import Parameters
 from glvpinn.evaluation.errors import rmse
 from glvpinn.studies import fit_job
 from glvpinn.studies.blocks import Record, read_block
-from glvpinn.studies.digest import canonical, fits_folder
+from glvpinn.studies.digest import MISSING, canonical, fits_folder
 from glvpinn.studies.task import Task
 
-# A gLV refit agrees if it moves by less than this share of the estimate's own error, and a UDE
-# refit if the best quartile of its objectives moves by less than this share of itself. Sampling
-# noise and another processor's rounding should stay below both.
+# A gLV refit agrees if it moves by less than this share of the estimate's own error. So must the
+# best quartile of a UDE's objectives, and a forecast error of Study D, as shares of themselves.
+# Sampling noise and another processor's rounding should stay below that.
 TOLERANCE = 0.3
 # Rounding sends an ensemble's members elsewhere, so only the size of their spread is compared.
 SPREAD_FACTOR = 3
@@ -42,7 +42,7 @@ def verify(published: Path) -> dict[Path, bool]:
 def _method(task: dict[str, Any]) -> str:
     if "scenario" in task:  # MOD ensembles are slow, and a system's scenarios share their code.
         return canonical([task["system"], task["method"]["kind"]])
-    return canonical([task.get(key) for key in ("method", "case", "recipe")])
+    return canonical([task.get(key) for key in ("method", "case", "recipe", "told")])
 
 
 def _agrees(file: Path) -> bool:
@@ -51,6 +51,8 @@ def _agrees(file: Path) -> bool:
     try:
         if (kind := file.parts[-3]) == "mod":
             agrees = _mod_agrees(job["task"], stored, file.parent)
+        elif kind.startswith(MISSING):
+            agrees = _missing_agrees(job["task"], stored)
         else:
             agrees = (_ude_agrees if kind == "ude" else _glv_agrees)(job["task"], stored)
     except (InputError, ValidationError):  # Its settings no longer exist.
@@ -68,6 +70,15 @@ def _glv_agrees(stored_task: dict[str, Any], stored: Record) -> bool:
     estimate, truth = Parameters.from_matrix(old), task.series.simulation(stored.simulation).truth
     moved, error = rmse(Parameters.from_matrix(new), estimate), rmse(estimate, truth)
     return not any(moved[block] > TOLERANCE * error[block] for block in error)
+
+
+def _missing_agrees(stored_task: dict[str, Any], stored: Record) -> bool:
+    from glvpinn.studies.missing.fitting import records_of
+    from glvpinn.studies.missing.settings import MissingTask
+
+    again = next(records_of(MissingTask.model_validate(stored_task)))
+    old, new = (record.facts.get("forecast_rmse", np.nan) for record in (stored, again))
+    return bool(np.isclose(new, old, rtol=TOLERANCE, equal_nan=True))
 
 
 def _ude_agrees(stored_task: dict[str, Any], stored: Record) -> bool:

@@ -61,9 +61,17 @@ class Model:
         value, slope, _ = likelihood.gradient(theta, levels)
         if value == np.inf:
             return -np.inf
-        both = self._posterior(likelihood.information(theta, levels, self.joint))
+        more = likelihood.information(theta, levels, self.joint)
+        both, knowledge = self._posterior(more), self.prior.knowledge
+        step = -both.solve(slope)
+        blocks = step.reshape(len(more), -1)
+        stiffness = -np.vdot(slope, step) - np.vdot(blocks, np.matvec(more, blocks))
+        # Far from the data, the quadratic model would promise more than the step gives.
+        for share in (1.0, 0.5, 0.2):
+            moved = (theta + share * step).clip(knowledge.lower, knowledge.upper)
+            value = min(value, likelihood.value(moved, levels) + share**2 * stiffness / 2)
         shrinking = both.log_determinant - self._posterior().log_determinant
-        return float((np.vdot(slope, both.solve(slope)) - shrinking) / 2 - value)
+        return float(-value - shrinking / 2)
 
     @cached_property
     def _information(self) -> Floats:

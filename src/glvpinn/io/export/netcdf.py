@@ -27,6 +27,10 @@ def as_netcdf(fit: Fit) -> bytes:
     if study.perturbations:
         drawn["susceptibility"] = (("target", "perturbation"), fit.draws.susceptibility)
         labels["perturbation"] = list(study.perturbations)
+    if fit.draws.correction and len(terms := fit.term_table()):
+        drawn["term"] = (("term_row", "constant"), fit.draws.correction.values.copy())
+        drawn["term"][1][:, terms[["estimate", "K", "L"]].isna().to_numpy()] = np.nan
+        labels |= {"term_row": [str(1 + row) for row in terms.index], "constant": ["a", "K", "L"]}
     for part in fields(fit.noise) if fit.noise else ():
         levels = getattr(fit.noise, part.name)
         if part.name != "floor" and np.shape(levels) in ((count,), (count, len(study.taxa))):

@@ -6,7 +6,9 @@ from typing import Any
 import libsbml
 import numpy as np
 
+from glvpinn.core.correction import Correction
 from glvpinn.core.fit import Fit
+from glvpinn.core.formula import as_factor, names_in
 from glvpinn.core.scenario import Scenario, designs
 from glvpinn.core.study import Study, Subject, edges_within
 from glvpinn.io.export.text import xml_text
@@ -45,17 +47,13 @@ def as_sbml(fit: Fit, subject: str | None = None) -> bytes:
 
 def _add_growth(model: Any, fit: Fit, target: int, taxa: list[str], inputs: list[str]) -> None:
     """One reaction, whose rate is the taxon's net growth."""
-    study, name, row = fit.study, fit.study.taxa[target], target + 1
-    _add_parameter(model, f"mu_{row}", f"growth of {name}", fit.estimate.growth[target])
-    terms = [f"mu_{row}"]
-    for symbol, values, sources, names in (
-        ("M", fit.estimate.interactions[target], taxa, study.taxa),
-        ("eps", fit.estimate.susceptibility[target], inputs, study.perturbations),
-    ):
-        for column, source in enumerate(sources):
-            identifier = f"{symbol}_{row}_{column + 1}"
-            _add_parameter(model, identifier, f"{names[column]} on {name}", values[column])
-            terms.append(f"{identifier} * {source}")
+    name, row = fit.study.taxa[target], target + 1
+    correction = fit.estimate.correction
+    terms = (
+        [] if correction and correction.alone else _linear_terms(model, fit, target, taxa, inputs)
+    )
+    if correction:
+        terms += _further_terms(model, correction, target, taxa, inputs)
     reaction = model.createReaction()
     _label(reaction, f"growth_{row}", f"net growth of {name}")
     reaction.setReversible(True)
@@ -67,6 +65,56 @@ def _add_growth(model: Any, fit: Fit, target: int, taxa: list[str], inputs: list
         reaction.createModifier().setSpecies(other)
     rate = f"habitat * {taxa[target]} * ({' + '.join(terms)})"
     reaction.createKineticLaw().setMath(libsbml.parseL3Formula(rate))
+
+
+def _linear_terms(
+    model: Any, fit: Fit, target: int, taxa: list[str], inputs: list[str]
+) -> list[str]:
+    study, name, row = fit.study, fit.study.taxa[target], target + 1
+    _add_parameter(model, f"mu_{row}", f"growth of {name}", fit.estimate.growth[target])
+    terms = [f"mu_{row}"]
+    for symbol, values, sources, names in (
+        ("M", fit.estimate.interactions[target], taxa, study.taxa),
+        ("eps", fit.estimate.susceptibility[target], inputs, study.perturbations),
+    ):
+        for column, source in enumerate(sources):
+            identifier = f"{symbol}_{row}_{column + 1}"
+            _add_parameter(model, identifier, f"{names[column]} on {name}", values[column])
+            terms.append(f"{identifier} * {source}")
+    return terms
+
+
+def _further_terms(
+    model: Any, correction: Correction, target: int, taxa: list[str], inputs: list[str]
+) -> list[str]:
+    """Named terms get parameters. The network's weights mean nothing singly, and get none."""
+    terms = []
+    for count, (term, values) in enumerate(
+        zip(correction.terms, correction.values, strict=True), 1
+    ):
+        if term.target == target:
+            words = dict(zip(("x", "y", "own"), (taxa[i] for i in term.taxa), strict=True))
+            for symbol, value in zip("aKL", values, strict=True):
+                if symbol in {"a", *names_in(term.formula)}:
+                    words[symbol] = f"{symbol}_{count}"
+                    _add_parameter(model, words[symbol], f"{symbol} of term {count}", value)
+            terms.append(f"{words['a']} * {as_factor(term.formula, words | {'log': 'ln'})}")
+    if network := correction.network:
+        reads = [
+            f"arcsinh({n} / {s!r})"
+            for n, s in zip(taxa + inputs, network.scales.tolist(), strict=True)
+        ]
+        units = zip(
+            network.outputs[target].tolist(),
+            network.biases.tolist(),
+            network.weights.tolist(),
+            strict=True,
+        )
+        for output, bias, weights in units:
+            if output:
+                parts = (f"{w!r} * {read}" for w, read in zip(weights, reads, strict=True) if w)
+                terms.append(f"{output!r} * tanh({' + '.join([repr(bias), *parts])})")
+    return terms
 
 
 def _add_events(
