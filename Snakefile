@@ -3,11 +3,6 @@ from snakemake.utils import min_version
 min_version("9.0")
 
 
-configfile: workflow.source_path("config/config.yaml")
-configfile: workflow.source_path("config/ude.yaml")
-configfile: workflow.source_path("config/mod.yaml")
-
-
 report: "workflow/report/workflow.rst"
 
 

@@ -3,6 +3,7 @@
 import json
 from dataclasses import replace
 
+import networkx as nx
 import numpy as np
 import pandas as pd
 import pytest
@@ -139,6 +140,31 @@ def test_exports_hold_the_terms_and_the_network(case, request, tmp_path):
         glvpinn.export(fit, tmp_path / "d.nc", "netcdf")
         drawn = xr.load_dataset(tmp_path / "d.nc", group="posterior").term.sel(constant="a")
         assert float(drawn.mean()) == pytest.approx(fit.term_table().estimate[0])
+
+
+def test_a_graph_shows_the_whole_effect_of_a_saturating_link(saturating, tmp_path):
+    _, fit = saturating
+    (term,) = fit.term_table().itertuples()
+    glvpinn.export(fit, tmp_path / "n.graphml", "graphml")
+    edge = nx.read_graphml(tmp_path / "n.graphml").edges[term.source, term.target]
+    x = fit.study.typical_abundances[fit.study.taxa.index(term.source)]
+    assert edge["terms"] == "saturating"
+    assert edge["effect"] == pytest.approx(edge["estimate"] * x + term.estimate * x / (term.K + x))
+
+
+def test_calibration_counts_detections_and_skips_nonlinear_links(saturating):
+    _, fit = saturating
+    (term,), result = fit.term_table().itertuples(), glvpinn.calibrate(fit, simulations=1)
+    scored = result.parameters.set_index(["target", "source"]).rmse
+    assert list(scored.index[scored.isna()]) == [(term.target, term.source)]
+    assert result.summary.misfit_detected.iloc[-1] == 1
+
+
+def test_growth_is_the_rate_in_an_empty_habitat(nameless):
+    estimate = nameless[1].estimate
+    np.testing.assert_allclose(
+        estimate.rate(np.zeros((4, 1)), np.zeros((1, 1)))[:, 0], estimate.growth
+    )
 
 
 def test_mod_bands_are_wider_and_hold_the_truth_far_from_the_data(nameless):

@@ -38,6 +38,8 @@ def test_a_formula_means_what_it_would_in_mathematics():
         ("x.real", "cannot be part"),
         ("x /", "no formula"),
         ("y / K", "needs an acting taxon x"),
+        ("log(x)", "no limit"),
+        ("x / y", "no limit"),
         ("x / L", "second acting taxon"),
     ],
 )

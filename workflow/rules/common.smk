@@ -3,6 +3,9 @@ import sys
 from contextlib import contextmanager
 from pathlib import Path
 
+from snakemake.common.configfile import load_configfile
+
+from glvpinn.core.catalogue import merged
 from glvpinn.core.errors import InputError
 from glvpinn.studies.digest import code_digest, fits_folder
 from glvpinn.studies.plan import Plan
@@ -18,8 +21,12 @@ def config_errors():
         os._exit(2)
 
 
+# Snakemake skips `configfile:` in a module that is given a config, so the defaults are merged here.
+DEFAULTS = {}
+for part in ("config", "ude", "mod"):
+    DEFAULTS |= load_configfile(workflow.source_path(f"../../config/{part}.yaml"))
 with config_errors():
-    PLAN = Plan(config)
+    PLAN = Plan(merged(DEFAULTS, config))
 SETTINGS = PLAN.config
 RUN = str(PLAN.folder)
 

@@ -55,6 +55,11 @@ class Layer:
     def map(self, function: Callable[[Floats], Floats]) -> Self:
         return type(self)(self.scales, *map(function, (self.weights, self.biases, self.outputs)))
 
+    def plus(self, constants: Floats) -> Self:
+        """With (..., taxa) added to the rates, by one more unit that is always one."""
+        blank = np.zeros((*constants.shape[:-1], 1, len(self.scales)))
+        return self.beside(type(self)(self.scales, blank, blank[..., 0] + 20, constants[..., None]))
+
     def beside(self, other: Self) -> Self:
         """The sum of two layers of the same scales and draws."""
         return type(self)(

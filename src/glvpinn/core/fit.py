@@ -1,6 +1,6 @@
 """What every estimator returns."""
 
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from typing import TYPE_CHECKING, Any, Literal, Self
 
 import numpy as np
@@ -70,6 +70,10 @@ class Fit:
                 f"This fit has no estimates to {purpose}: its status is '{self.status}'. "
                 "Fit again with another method, seed or settings."
             )
+
+    def estimate_alone(self) -> Self:
+        """Without uncertainty or noise, so that it forecasts a single path."""
+        return replace(self, draws=None, members=None, noise=None)
 
     def some_draws(self, most: int) -> Parameters:
         """Up to `most` evenly spaced draws. Without draws, the estimate is the only one."""

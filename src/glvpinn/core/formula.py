@@ -6,6 +6,7 @@ from collections.abc import Mapping, Sequence
 from functools import cache
 from typing import Annotated, Any, NamedTuple
 
+import numpy as np
 from pydantic import AfterValidator
 
 # One or two acting taxa, the affected one, and a fitted abundance to go with each acting taxon.
@@ -99,6 +100,16 @@ def _checked(formula: str) -> str:
         raise ValueError(f"'{formula}' needs an acting taxon x; y is for a second one")
     if "L" in names and "y" not in names:
         raise ValueError(f"in '{formula}', L needs the second acting taxon y, whose units it has")
+    for rare in np.array([[1, 0, 0], [0, 1, 0], [1, 1, 0], [0, 0, 1]]):
+        with np.errstate(all="ignore"):
+            near, nearer = (
+                evaluate(formula, [*low**rare, 0.5, 0.5], np) for low in (1e-50, 1e-100)
+            )
+        if not np.isclose(near, nearer, atol=1e-3):
+            raise ValueError(
+                f"'{formula}' has no limit as an abundance falls to zero, so no taxon could be "
+                "absent. Add a constant, as in log(1 + x / K)"
+            )
     return formula.strip()
 
 

@@ -91,4 +91,4 @@ def largest_doses(study: Study) -> Floats:
 
 
 def _by_block(matrix: np.ndarray) -> np.ndarray:
-    return np.concatenate([block.ravel() for block in Parameters.from_matrix(matrix).blocks])
+    return Parameters.from_matrix(matrix).flat()

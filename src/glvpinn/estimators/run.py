@@ -13,6 +13,7 @@ from glvpinn.core.study import Study
 from glvpinn.estimators.combine import fit_each_subject, pool_members
 from glvpinn.estimators.interface import load_estimator
 from glvpinn.estimators.method import Method
+from glvpinn.estimators.order import in_name_order
 
 log = logging.getLogger(__name__)
 
@@ -31,12 +32,15 @@ def run_member(study: Study, method: Method, seed: int, member: int) -> Fit:
     estimator = load_estimator(method.wrapping.estimator)
     if estimator.preload:
         import_module(estimator.preload)
+
+    def fit_to(ordered: Study) -> Fit:
+        if method.wrapping.average_subjects:
+            return fit_each_subject(ordered, estimator.fit, method.settings, seed)
+        return estimator.fit(ordered, method.settings, seed)
+
     clock, cpu = time.perf_counter(), time.process_time()
     try:
-        if method.wrapping.average_subjects:
-            fit = fit_each_subject(study, estimator.fit, method.settings, seed)
-        else:
-            fit = estimator.fit(study, method.settings, seed)
+        fit = in_name_order(fit_to, study)
     except (np.linalg.LinAlgError, ArithmeticError) as error:
         fit = Fit.without_estimate(study, "failed", f"The fit broke down: {error}")
     if fit.usable and not np.isfinite(fit.estimate.as_matrix()).all():

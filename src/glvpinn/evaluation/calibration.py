@@ -43,11 +43,12 @@ def calibrate(fit: Fit, simulations: int = 10, seed: int = 0) -> Calibration:
         raise InputError(f"simulations: choose from 1 to {MOST_SIMULATIONS}, not {simulations}.")
     method = parse_method(fit.method, fit.settings)
     studies, blow_up_share = simulated_studies(fit, simulations, seed)
-    scored, statuses = [], []
+    scored, statuses, detections = [], [], []
     for count, (truth, study) in enumerate(studies):
         refit = run_method(study, method, derive_seed(seed, "refit", count))
         log.info("Simulation %d of %d: %s", count + 1, len(studies), refit.status)
         statuses.append(refit.status)
+        detections.append(refit.diagnostics.get("misfit_detected"))
         scored.append(score(refit, truth).assign(simulation=count))
     rows = pd.concat(scored)
     summary = pd.DataFrame(_summaries(rows)).assign(
@@ -56,6 +57,8 @@ def calibrate(fit: Fit, simulations: int = 10, seed: int = 0) -> Calibration:
         n_not_converged=statuses.count("not_converged"),
         blow_up_share=blow_up_share,
     )
+    if tested := [detected for detected in detections if detected is not None]:
+        summary["misfit_detected"] = np.mean(tested)
     each = rows.groupby(["kind", "target", "source"], sort=False)
     parameters = each[list(MEASURES)].mean().assign(rmse=each["squared_error"].mean() ** 0.5)
     return Calibration(summary, parameters.reset_index())
@@ -70,7 +73,7 @@ def simulated_studies(
     """
     truths = fit.some_draws(CANDIDATES * count)
     tries = CANDIDATES * count if fit.draws is None else len(truths.growth)
-    source = replace(fit, draws=truths, noise=fit.noise or rough_noise(fit))
+    source = replace(fit, draws=truths, members=None, noise=fit.noise or rough_noise(fit))
     subjects = fit.study.subjects
     runs = [
         simulate_forward(
@@ -87,13 +90,14 @@ def simulated_studies(
             f"All {tries} simulations from this fit blow up, so it cannot stand in for the truth. "
             "Fit again with another method or fewer taxa."
         )
-    matrices, studies = truths.as_matrix(), []
+    studies = []
     for draw in sound[np.linspace(0, len(sound) - 1, min(count, len(sound))).astype(int)]:
         study = fit.study.with_subjects(
             replace(s, abundances=np.where(np.isnan(s.abundances), np.nan, run.observations[draw]))
             for s, run in zip(subjects, runs, strict=True)
         )
-        studies.append((Parameters.from_matrix(matrices[draw % len(matrices)]), study))
+        truth = truths.map(lambda block, row=draw: block[row % len(block)])  # type: ignore[misc]
+        studies.append((truth, study))
     return studies, float(capped.mean())
 
 
@@ -125,8 +129,9 @@ def rough_noise(fit: Fit) -> Noise:
 def score(refit: Fit, truth: Parameters) -> pd.DataFrame:
     """One row a parameter. NaN marks what does not apply, such as power for a tiny effect."""
     table = refit.parameter_table()
-    informed = _as_rows(refit.study.informed)
-    true = _as_rows(truth.as_matrix())
+    # Where a term beyond gLV links two taxa, their linear effect says nothing by itself.
+    linear = Fit(refit.study, truth).parameter_table().verdict != "nonlinear"
+    informed, true = _as_rows(refit.study.informed) & linear.to_numpy(), truth.flat()
     matters = np.abs(true) > _as_rows(negligible_limits(replace(refit, estimate=truth)))
     # A parameter that the settings fix has an interval of no width.
     assessed = informed & (table.lower < table.upper)
@@ -144,7 +149,7 @@ def score(refit: Fit, truth: Parameters) -> pd.DataFrame:
 
 
 def _as_rows(matrix: np.ndarray) -> np.ndarray:
-    return np.concatenate([block.ravel() for block in Parameters.from_matrix(matrix).blocks])
+    return Parameters.from_matrix(matrix).flat()
 
 
 def _summaries(rows: pd.DataFrame) -> Iterator[dict[str, str | float]]:

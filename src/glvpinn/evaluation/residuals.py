@@ -1,6 +1,6 @@
 """How far the samples lie from a fit's curves, whichever method made it."""
 
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 
 import numpy as np
 
@@ -50,7 +50,7 @@ def equation_curve(fit: Fit, index: int) -> Trajectory:
         return Trajectory(subject.times[:1], subject.abundances[:1])
     scenario = Scenario(subject=subject.name, until=subject.times[-1], points=41)
     design, _ = designs(fit, scenario)
-    path = simulate_forward(replace(fit, draws=None, noise=None), design, draws=1, seed=0)
+    path = simulate_forward(fit.estimate_alone(), design, draws=1, seed=0)
     return Trajectory(path.times, path.states[0])
 
 

@@ -46,8 +46,11 @@ def misfit_verdict(fit: Fit) -> str:
         return ""
     if "misfit_p_value" not in facts:
         return "No misfit was detected: no candidate term improved on gLV."
-    subjects = counted(len(fit.study.subjects), "held-out subject")
+    subjects = counted(facts["subjects_tested"], "held-out subject")
     test = f"{facts['subjects_improved']} of {subjects} (p = {number(facts['misfit_p_value'], 2)})"
     if facts["misfit_detected"]:
         return f"gLV misses something: further terms improved the prediction of {test}."
-    return f"No misfit was detected: further terms improved the prediction of only {test}."
+    return (
+        f"No term beyond gLV is confirmed: the best candidates improved the prediction of {test}. "
+        "More subjects could settle it."
+    )

@@ -8,6 +8,7 @@ from typing import Any
 import matplotlib as mpl
 from cycler import cycler
 from matplotlib.figure import Figure
+from PIL import Image
 
 from glvpinn.io.files import atomic_file
 
@@ -66,3 +67,9 @@ def save_figure(figure: Figure, paths: Iterable[str]) -> None:
         metadata = {"CreationDate": None} if path.suffix == ".pdf" else None
         with atomic_file(path, overwrite=True) as scratch:
             figure.savefig(scratch, metadata=metadata)
+            if path.suffix == ".png":  # A palette takes a third of the space.
+                with Image.open(scratch) as image:
+                    reduced = image.convert("RGB").quantize(
+                        256, Image.Quantize.MAXCOVERAGE, dither=Image.Dither.NONE
+                    )
+                reduced.save(scratch, optimize=True)

@@ -4,6 +4,7 @@ import json
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
+from zipfile import ZIP_LZMA, ZipFile
 
 import numpy as np
 
@@ -41,7 +42,7 @@ class Record:
             extras["path"] = path.mean[samples]
             if path.sd is not None:
                 extras["path_sd"] = path.sd[samples]
-        arrays = {name: array.astype(np.float32) for name, array in extras.items()}
+        arrays = {name: _rounded(array) for name, array in extras.items()}
         facts = {name: getattr(fit, name) for name in FACTS}
         return cls(simulation, member, facts, {"estimate": fit.estimate.as_matrix(), **arrays})
 
@@ -60,6 +61,12 @@ class Record:
         )
 
 
+def _rounded(array: Floats) -> Floats:
+    """To one part in 4,000, which no table shows and which packs into a third of the space."""
+    fraction, exponent = np.frexp(array)
+    return np.ldexp(np.round(fraction * 4096) / 4096, exponent).astype(np.float32)
+
+
 def write_block(path: Path, records: list[Record], job: dict[str, Any]) -> None:
     """Arrays of one name are stacked, and each record says which of them it has."""
     index = [[r.simulation, r.member, r.facts, sorted(r.arrays)] for r in records]
@@ -68,8 +75,10 @@ def write_block(path: Path, records: list[Record], job: dict[str, Any]) -> None:
         name: np.stack([r.arrays[name] for r in records if name in r.arrays]) for name in names
     }
     header = np.bytes_(json.dumps({"job": job, "records": index}))
-    with atomic_file(path, overwrite=True) as scratch:
-        np.savez_compressed(scratch, header=header, **stacks)
+    with atomic_file(path, overwrite=True) as scratch, ZipFile(scratch, "w", ZIP_LZMA) as archive:
+        for name, array in {"header": header, **stacks}.items():
+            with archive.open(f"{name}.npy", "w") as file:
+                np.save(file, array)
 
 
 def read_block(path: Path) -> tuple[list[Record], dict[str, Any]]:

@@ -14,7 +14,7 @@ def write_overview(folders: Sequence[str], fits: str, bands: str, estimates: str
         return pd.concat(frames, names=["table"]).reset_index("table").infer_objects()
 
     save_table(gather("fits"), Path(fits))
-    save_table(gather("estimates"), Path(estimates))
+    save_table(gather("estimates"), Path(estimates), digits=4)
     coverage = (
         gather("bands")
         .groupby(["table", "generator", "method", "target"], sort=False)

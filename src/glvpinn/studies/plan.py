@@ -74,6 +74,10 @@ class Plan:
             size *= method["steps"] / 20_000 * method["layers"] / 3 * (method["width"] / 128) ** 2
         return 5 + ceil(self.fit_count(job) * max(size, 1))
 
+    def megabytes(self, job: str) -> int:
+        """A little above the peaks measured: 1,400 with TensorFlow, and 520 without."""
+        return 1800 if self._jobs[job].method["estimator"] == "pinn" else 800
+
     def fit_files(self, table: str) -> list[str]:
         return list(dict.fromkeys(file for row in self.rows[table] for file in self._files(row)))
 

@@ -37,8 +37,8 @@ def write_table(task_json: str, output: str, details_folder: str) -> None:
     save_table(table, Path(output))
 
 
-def save_table(table: pd.DataFrame, path: Path) -> None:
-    """Write `table` whole or not at all, to six significant digits."""
-    floats = table.select_dtypes("floating").map(lambda value: float(f"{value:.6g}"))
+def save_table(table: pd.DataFrame, path: Path, digits: int = 6) -> None:
+    """Write `table` whole or not at all, to so many significant digits."""
+    floats = table.select_dtypes("floating").map(lambda value: float(f"{value:.{digits}g}"))
     with atomic_file(path, overwrite=True) as scratch:
         write_csv(table.assign(**{name: floats[name].to_numpy() for name in floats}), scratch)

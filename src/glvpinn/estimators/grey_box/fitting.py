@@ -15,7 +15,7 @@ from glvpinn.core.study import Study
 from glvpinn.estimators.grey_box.ceiling import ceiling_over
 from glvpinn.estimators.grey_box.library import CONSTANT_MEAN, TERM_SDS, families, term_part
 from glvpinn.estimators.grey_box.likelihood import Corrected
-from glvpinn.estimators.grey_box.misfit import FEWEST_SUBJECTS, hold_out
+from glvpinn.estimators.grey_box.misfit import FEWEST_SUBJECTS, hold_out, time_series
 from glvpinn.estimators.grey_box.model import Model
 from glvpinn.estimators.grey_box.screening import step_states
 from glvpinn.estimators.grey_box.search import Search
@@ -47,7 +47,7 @@ def fit_grey_box(study: Study, settings: GreyBoxSettings, seed: int) -> Fit:
         facts: dict[str, Any] = {"misfit_detected": None}
         if known:
             model = _told(_plain(peak, settings, scaled), known, settings)
-        elif testable := len(study.subjects) >= FEWEST_SUBJECTS:
+        elif testable := len(time_series(study)) >= FEWEST_SUBJECTS:
             model, facts = _tested(peak, settings, seed)
         if model:
             peak = replace(peak, likelihood=model.likelihood, prior=model.prior, point=model.point)
@@ -78,6 +78,7 @@ def _tested(
     facts = {
         "misfit_detected": passed and bool((model := search.revised(model)).parts),
         "misfit_p_value": held_out.p_value,
+        "subjects_tested": len(held_out.gains),
         "subjects_improved": int((held_out.gains > 0).sum()),
     }
     if not facts["misfit_detected"]:

@@ -82,7 +82,7 @@ class Corrected(Likelihood):
         scaled, blank, draws = self.scaled, self._blank, theta.shape[:-2]
         values = self._term_values(theta)
         values[..., 0] /= blank.values[:, 3] * scaled.time_unit
-        network = None
+        linear, network = super().parameters(theta), None
         if units := len(blank.wiring):
             weights = np.pad(blank.weights[:-1].T, [(0, 0), (0, len(scaled.dose_units))])
             targets, columns = blank.wiring.T
@@ -94,10 +94,13 @@ class Corrected(Likelihood):
                 np.broadcast_to(blank.weights[-1], (*draws, units)),
                 outputs / scaled.time_unit,
             )
+            # What the network gives in an empty habitat is part of the growth rate.
+            empty = network.outputs @ np.tanh(blank.weights[-1])
+            linear, network = replace(linear, growth=linear.growth + empty), network.plus(-empty)
         terms = tuple(self.parts[k].term for k in self._named)
         unnamed = tuple(part.term for part in self.parts if part.hidden is not None)
         correction = Correction(terms, values, network, unnamed)
-        return replace(super().parameters(theta), correction=correction)
+        return replace(linear, correction=correction)
 
     def value(self, theta: Floats, levels: Floats) -> float:
         excess, _ = self._excess(theta)

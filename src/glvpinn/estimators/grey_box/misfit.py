@@ -10,6 +10,7 @@ from scipy.special import stdtr
 
 from glvpinn.core.arrays import Floats
 from glvpinn.core.correction import Identity
+from glvpinn.core.study import Study, Subject
 from glvpinn.estimators.grey_box.model import Model
 from glvpinn.estimators.posterior.course import Scaled
 
@@ -34,18 +35,23 @@ class HeldOut:
         return float(stdtr(len(gains) - 1, -gains.mean() / spread * np.sqrt(len(gains))))
 
 
+def time_series(study: Study) -> list[Subject]:
+    """The subjects that can say anything about rates."""
+    return [subject for subject in study.subjects if subject.times[-1] > subject.times[0]]
+
+
 def hold_out(
     scaled: Scaled, fit: Callable[[Scaled], tuple[Model, Model]], folds: int | None
 ) -> HeldOut:
     """`fit` gives the plain and the searched model of some subjects."""
-    subjects = sorted(scaled.study.subjects, key=lambda subject: subject.name)
+    subjects = time_series(scaled.study)
     folds = min(folds or (FOLDS if len(subjects) > MOST_SINGLY else MOST_SINGLY), len(subjects))
     gains = []
     picked: Counter[Identity] = Counter()
     for fold in range(folds):
         log.info("Testing on held-out subjects: fold %d of %d", fold + 1, folds)
         held = subjects[fold::folds]
-        plain, searched = fit(scaled.only(s for s in subjects if s not in held))
+        plain, searched = fit(scaled.only(s for s in scaled.study.subjects if s not in held))
         picked.update(part.term.identity for part in searched.parts)
         for subject in held:
             alone = scaled.only([subject])

@@ -57,6 +57,8 @@ class GreyBoxSettings(PosteriorSettings):
             raise ValueError(f"library: the name '{NETWORK}' is taken. Pick another")
         if not self.formulas and not self.network:
             raise ValueError("with no library and no network, nothing can be added to gLV")
+        if len({(t.form, t.target, t.sources) for t in self.known_terms}) < len(self.known_terms):
+            raise ValueError("known_terms: one is listed twice")
         for term in self.known_terms:
             if term.form not in self.formulas:
                 remedy = suggest(term.form, self.formulas)

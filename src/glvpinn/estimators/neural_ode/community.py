@@ -25,7 +25,6 @@ from glvpinn.hybrid.series import Forcing, Series
 
 DURATION = 5.0  # of the study in the model's time, which makes usual rates about one
 INPUT_SCALE = 2.0
-CONSTANT_UNIT = 20.0  # a bias at which tanh is one
 
 
 class Community:
@@ -80,12 +79,8 @@ class Community:
             for layer in model.network.layers(jnp.asarray(flat.T))
             for array in layer
         )
-        return Layer(
-            self.scales,
-            np.pad(weights / INPUT_SCALE, [(0, 0), (0, 1), (0, 0)]),
-            np.pad(biases, [(0, 0), (0, 1)], constant_values=CONSTANT_UNIT),
-            np.concatenate([outputs, offsets[..., None]], axis=-1) / self.time_unit,
-        )
+        layer = Layer(self.scales, weights / INPUT_SCALE, biases, outputs / self.time_unit)
+        return layer.plus(offsets / self.time_unit)
 
     def _forcings(self, subject: Subject, first: float) -> dict[str, Forcing]:
         times = np.append(first, edges_within(subject.perturbations, first, np.inf))

@@ -12,6 +12,7 @@ from glvpinn.core.forecast import simulate_forward
 from glvpinn.core.scenario import Scenario, designs
 from glvpinn.estimators.neural_ode.community import Community
 from glvpinn.hybrid.ensembles.ensemble import Ensemble
+from glvpinn.hybrid.ensembles.joint import POOLED_TIMES
 from glvpinn.hybrid.ensembles.mod import mod_ensemble
 from glvpinn.hybrid.ensembles.region import Region
 from glvpinn.hybrid.ensembles.settings import Joint
@@ -27,11 +28,12 @@ def with_mod_members(fit: Fit, scenario: Scenario, seed: int) -> Fit:
     """The fit with `members` that each add a network of their own to its estimate."""
     fit.require_estimates("forecast from")
     study, estimate = fit.study, fit.estimate
-    readings = sum(int(subject.observed[:34].sum()) for subject in study.subjects)
+    readings = sum(int(subject.observed[:POOLED_TIMES].sum()) for subject in study.subjects)
     if len(study.taxa) > MOST_TAXA or readings > MOST_SERIES_VALUES:
         raise InputError(
-            f"MOD bands take at most {MOST_TAXA} taxa and {MOST_SERIES_VALUES:,} readings, and "
-            f"this fit has {len(study.taxa)} and {readings:,}. Fit fewer taxa or subjects."
+            f"MOD bands take at most {MOST_TAXA} taxa and {MOST_SERIES_VALUES:,} readings, of "
+            f"up to {POOLED_TIMES} times a subject. This fit has {len(study.taxa)} and "
+            f"{readings:,}. Fit fewer taxa or subjects."
         )
     community = Community(study)
     region, model = _visited(fit, scenario, community), community.model(WIDTH, estimate)
@@ -41,18 +43,18 @@ def with_mod_members(fit: Fit, scenario: Scenario, seed: int) -> Fit:
     trained = Ensemble(model, start, np.zeros(1), 0.0)
     ensemble = mod_ensemble(trained, community.series(fit), region, (), SETTINGS, seed)
 
-    plain = Correction((), np.empty((0, 3)))
-    copies = replace(estimate, correction=estimate.correction or plain)
-    copies = copies.map(lambda block: np.broadcast_to(block, (len(ensemble), *block.shape)))
-    assert copies.correction is not None
-    own, added = copies.correction.network, community.layer(model, ensemble.parameters)
-    correction = replace(copies.correction, network=own.beside(added) if own else added)
+    # Members that the fit has already keep their own disagreement.
+    copies = fit.members or fit.estimate_alone().some_draws(1)
+    copies = copies.map(lambda block: block[np.arange(len(ensemble)) % len(block)])
+    correction = copies.correction or Correction((), np.empty((len(ensemble), 0, 3)))
+    own, added = correction.network, community.layer(model, ensemble.parameters)
+    correction = replace(correction, network=own.beside(added) if own else added)
     return replace(fit, members=replace(copies, correction=correction))
 
 
 def _visited(fit: Fit, scenario: Scenario, community: Community) -> Region:
     """The box around the estimate's paths, with and without the scenario's changes."""
-    calm = replace(fit, draws=None, noise=None, members=None)
+    calm = fit.estimate_alone()
     both = designs(fit, scenario)
     x = np.vstack([simulate_forward(calm, design, draws=1, seed=0).states[0] for design in both])
     u = np.vstack([fit.study.inputs(design, design.times) for design in both])

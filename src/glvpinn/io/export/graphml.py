@@ -4,6 +4,7 @@ from io import BytesIO
 from typing import Any
 
 import networkx as nx
+import numpy as np
 
 from glvpinn.core.fit import Fit
 from glvpinn.core.verdicts import largest_doses
@@ -11,7 +12,11 @@ from glvpinn.io.export.text import xml_text
 
 
 def as_graphml(fit: Fit) -> bytes:
-    """Edges run from source to target, one a parameter. Growth rates are stored on the nodes."""
+    """Edges run from source to target, one a parameter. Growth rates are stored on the nodes.
+
+    Where a term beyond gLV links two taxa, `effect` is the whole change that the source causes
+    in a community of typical abundances.
+    """
     study = fit.study
     graph = nx.DiGraph(method=fit.method, status=fit.status)
     nodes: dict[tuple[str, str], tuple[str, float]] = {}
@@ -37,6 +42,17 @@ def as_graphml(fit: Fit) -> bytes:
         else:
             source, level = nodes[row["kind"], acting]
             graph.add_edge(source, target, **values, effect=row["estimate"] * level)
+    if correction := fit.estimate.correction:
+        typical, no_dose = study.typical_abundances, np.zeros((len(study.perturbations), 1))
+        whole = fit.estimate.rate(typical[:, None], no_dose)
+        effects = whole - fit.estimate.rate(typical[:, None] - np.diag(typical), no_dose)
+        names = tuple(nodes["interaction", name][0] for name in study.taxa)
+        for i, j in correction.links():
+            terms = (*correction.terms, *correction.unnamed)
+            forms = (term.form for term in terms if term.target == i and j in term.taxa)
+            graph.add_edge(
+                names[j], names[i], effect=float(effects[i, j]), terms=xml_text(", ".join(forms))
+            )
     contents = BytesIO()
     nx.write_graphml(graph, contents)
     return contents.getvalue()

@@ -28,9 +28,13 @@ def as_netcdf(fit: Fit) -> bytes:
         drawn["susceptibility"] = (("target", "perturbation"), fit.draws.susceptibility)
         labels["perturbation"] = list(study.perturbations)
     if fit.draws.correction and len(terms := fit.term_table()):
-        drawn["term"] = (("term_row", "constant"), fit.draws.correction.values.copy())
+        drawn["term"] = (("term_name", "constant"), fit.draws.correction.values.copy())
         drawn["term"][1][:, terms[["estimate", "K", "L"]].isna().to_numpy()] = np.nan
-        labels |= {"term_row": [str(1 + row) for row in terms.index], "constant": ["a", "K", "L"]}
+        acting = (terms.source + ", " + terms.second_source).str.removesuffix(", ")
+        names = terms.form + "(" + acting + ") on " + terms.target
+        labels |= {"term_name": list(names), "constant": ["a", "K", "L"]}
+    if fit.draws.correction and (network := fit.draws.correction.network):
+        drawn["network_output"] = (("target", "unit"), network.outputs)
     for part in fields(fit.noise) if fit.noise else ():
         levels = getattr(fit.noise, part.name)
         if part.name != "floor" and np.shape(levels) in ((count,), (count, len(study.taxa))):

@@ -6,9 +6,9 @@ from typing import Any
 import libsbml
 import numpy as np
 
-from glvpinn.core.correction import Correction
+from glvpinn.core.correction import ABSENT, Correction
 from glvpinn.core.fit import Fit
-from glvpinn.core.formula import as_factor, names_in
+from glvpinn.core.formula import as_factor, evaluate, names_in
 from glvpinn.core.scenario import Scenario, designs
 from glvpinn.core.study import Study, Subject, edges_within
 from glvpinn.io.export.text import xml_text
@@ -93,7 +93,10 @@ def _further_terms(
         zip(correction.terms, correction.values, strict=True), 1
     ):
         if term.target == target:
-            words = dict(zip(("x", "y", "own"), (taxa[i] for i in term.taxa), strict=True))
+            with np.errstate(all="ignore"):
+                defined = np.isfinite(evaluate(term.formula, [*np.zeros(3), 1, 1], np))
+            abundances = (taxa[i] if defined else f"max({taxa[i]}, {ABSENT})" for i in term.taxa)
+            words = dict(zip(("x", "y", "own"), abundances, strict=True))
             for symbol, value in zip("aKL", values, strict=True):
                 if symbol in {"a", *names_in(term.formula)}:
                     words[symbol] = f"{symbol}_{count}"

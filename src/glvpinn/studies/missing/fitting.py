@@ -71,7 +71,7 @@ def search_scores(fit: Fit, simulation: Simulation) -> dict[str, Any]:
         best = sorted((*named, *unnamed), key=lambda term: -term.support)[: len(true)]
         scores["taxa_found"] = {key[1:] for key in _keys(best)} == {key[1:] for key in _keys(true)}
         if true[0].form in fit.settings["library"]:
-            scores["terms_found"] = _keys(named[: len(true)]) == _keys(true)
+            scores["terms_found"] = _keys(best) == _keys(true)
     return scores
 
 

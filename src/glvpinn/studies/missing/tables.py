@@ -44,6 +44,7 @@ def summary(fits: pd.DataFrame) -> pd.DataFrame:
         coverage_se=("coverage", "sem"),
         taxa_found_share=("taxa_found", "mean"),
         false_terms=("false_terms", "mean"),
+        most_seconds=("seconds", "max"),
     )
     table = table.reset_index()
     plain = table.forecast_rmse.where(table.method == REFERENCE)
