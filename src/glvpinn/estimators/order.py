@@ -1,4 +1,4 @@
-"""Fit with taxa and subjects sorted by name, so that their order in a file changes no result."""
+"""Fit with taxa, subjects and perturbations sorted by name, so that their order changes no result."""
 
 import re
 from collections.abc import Callable, Sequence
@@ -16,11 +16,13 @@ from glvpinn.core.study import Study
 def in_name_order(fit_to: Callable[[Study], Fit], study: Study) -> Fit:
     """The fit comes back in the order of `study`."""
     taxa, subjects = _by_name(study.taxa), _by_name([subject.name for subject in study.subjects])
-    fit = fit_to(reordered(study, taxa, subjects))
+    doses = _by_name(study.perturbations)
+    names = tuple(study.perturbations[p] for p in doses)
+    fit = fit_to(replace(reordered(study, taxa, subjects), perturbations=names))
     back = np.argsort(taxa)
     paths = [fit.trajectories[k] for k in np.argsort(subjects) if fit.trajectories]
     changes: dict[str, Any] = {
-        name: _parameters(block, back)
+        name: _parameters(block, back, np.argsort(doses))
         for name in ("estimate", "sd", "draws", "members")
         if (block := getattr(fit, name))
     }
@@ -53,16 +55,16 @@ def _by_name(names: Sequence[str]) -> list[int]:
     return sorted(range(len(names)), key=padded.__getitem__)
 
 
-def _parameters(parameters: Parameters, order: np.ndarray) -> Parameters:
+def _parameters(parameters: Parameters, order: np.ndarray, doses: np.ndarray) -> Parameters:
     return Parameters(
         parameters.growth[..., order],
         parameters.interactions[..., order[:, None], order],
-        parameters.susceptibility[..., order, :],
-        parameters.correction and _correction(parameters.correction, order),
+        parameters.susceptibility[..., order[:, None], doses],
+        parameters.correction and _correction(parameters.correction, order, doses),
     )
 
 
-def _correction(correction: Correction, order: np.ndarray) -> Correction:
+def _correction(correction: Correction, order: np.ndarray, doses: np.ndarray) -> Correction:
     places = np.argsort(order).tolist()
 
     def moved(terms: tuple[Term, ...]) -> tuple[Term, ...]:
@@ -72,7 +74,7 @@ def _correction(correction: Correction, order: np.ndarray) -> Correction:
         )
 
     if network := correction.network:
-        inputs = np.append(order, np.arange(len(order), len(network.scales)))
+        inputs = np.append(order, len(order) + doses)
         network = replace(
             network,
             scales=network.scales[inputs],
