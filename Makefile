@@ -3,7 +3,7 @@ CORES ?= 2
 BIN := $(CURDIR)/.venv/bin
 export PATH := $(BIN):$(PATH)
 
-.PHONY: install demo test lint verify resume reference
+.PHONY: install demo test test-slurm test-install lint verify resume reference
 
 install: .venv/installed
 
@@ -24,6 +24,14 @@ lint: install
 
 test: lint
 	$(BIN)/pytest --numprocesses $(CORES) --dist loadfile
+
+# Needs root and Debian's Slurm packages.
+test-slurm: install
+	tests/system/one_node_slurm.sh $(BIN)/pytest tests/system/check_slurm.py
+
+# Needs a package index, conda or micromamba, and several GB.
+test-install: install
+	$(BIN)/pytest tests/system/check_install.py
 
 # Refit a sample of the published fits with today's code.
 verify: install

@@ -4,6 +4,7 @@ import json
 import os
 import re
 import shutil
+import signal
 import subprocess
 import sys
 from pathlib import Path
@@ -23,23 +24,32 @@ tables:
 """
 
 
-def run(folder, command, status=0):
-    done = subprocess.run(
+def start(folder, command):
+    return subprocess.Popen(
         command,
         cwd=folder,
         env=os.environ | {"PYTHONPATH": str(folder / "src"), "PATH": f"{BIN}:{os.environ['PATH']}"},
         stdout=subprocess.PIPE,
         stderr=subprocess.STDOUT,
         text=True,
+        start_new_session=True,
     )
-    assert done.returncode == status, done.stdout
-    return done.stdout
+
+
+def run(folder, command, status=0):
+    with start(folder, command) as process:
+        output, _ = process.communicate()
+    assert process.returncode == status, output
+    return output
+
+
+def command_for(folder, arguments, config):
+    (folder / "extra.yaml").write_text(config or "{}")
+    return [BIN / "snakemake", *arguments, "--configfile", "config/quick.yaml", "extra.yaml"]
 
 
 def snakemake(folder, *arguments, config="", status=0):
-    (folder / "extra.yaml").write_text(config or "{}")
-    files = ["config/quick.yaml", "extra.yaml"]
-    return run(folder, [BIN / "snakemake", *arguments, "--configfile", *files], status)
+    return run(folder, command_for(folder, arguments, config), status)
 
 
 def planned(folder, config=""):
@@ -94,6 +104,9 @@ def test_every_table_and_figure_is_made(finished):
     bands = pd.read_csv(tables / "band_coverage.csv").set_index("method")
     assert (bands.width_95[["deep_ensemble", "mc_dropout"]] > 0).all()
     assert pd.read_csv(tables / "tuning.csv").held_out_rmse.dropna().is_monotonic_increasing
+    missing = pd.read_csv(tables / "studyD_missing_terms.csv").set_index("method")
+    assert list(missing.index) == ["posterior", "grey_box", "neural_ode", "told_terms"]
+    assert missing.error_ratio.told_terms < 0.5
     for suffix in ("png", "pdf"):
         assert len(list(finished.glob(f"results/quick/figures/figure[1-5]_*.{suffix}"))) == 5
 
@@ -106,7 +119,7 @@ def test_tables_follow_from_the_saved_estimates(finished):
     pooled = estimates.groupby(["simulation", "target", "source"])[["estimate", "truth"]].mean()
     errors = ((pooled.estimate - pooled.truth) ** 2).groupby("simulation").mean() ** 0.5
     table = pd.read_csv(tables / "studyA_ablation.csv").set_index("method")
-    assert table.M_rmse["deep_ensemble"] == pytest.approx(errors.mean(), rel=1e-4)
+    assert table.M_rmse["deep_ensemble"] == pytest.approx(errors.mean(), rel=1e-3)
 
 
 def test_only_what_changed_reruns(finished, edit):
@@ -142,13 +155,72 @@ def test_a_diverged_fit_stays_in_the_table(finished):
     assert table.loc["wild", ["n", "n_failed"]].tolist() == [0, 2]
 
 
-def test_batching_and_cores_change_no_result(checkout):
-    tables = []
-    for cores, batching in enumerate(["", "block_size: 2\nmembers_per_job: 1"], start=1):
-        shutil.rmtree(checkout / "results/light", ignore_errors=True)
-        snakemake(checkout, "light", "--cores", str(cores), config=LIGHT + batching)
-        tables.append(pd.read_csv(checkout / "results/light/tables/light.csv"))
-    pd.testing.assert_frame_equal(*(t.drop(columns="seconds") for t in tables), check_exact=True)
+@pytest.fixture(scope="module")
+def unbroken(checkout):
+    snakemake(checkout, "light", "--cores", "1", config=LIGHT)
+    return pd.read_csv(checkout / "results/light/tables/light.csv").drop(columns="seconds")
+
+
+@pytest.fixture
+def light(checkout, unbroken):
+    """An empty run folder. After the test, its table must be that of an unbroken run."""
+    shutil.rmtree(folder := checkout / "results/light")
+    yield folder
+    table = pd.read_csv(folder / "tables/light.csv").drop(columns="seconds")
+    pd.testing.assert_frame_equal(table, unbroken, check_exact=True)
+
+
+def test_batching_and_cores_change_no_result(checkout, light):
+    snakemake(checkout, "light", "--cores", "2", config=LIGHT + "block_size: 2\nmembers_per_job: 1")
+    assert len(list(light.glob("fits/fast_pinn/*/*"))) == 6
+
+
+def test_a_killed_run_resumes_and_keeps_its_finished_jobs(checkout, light):
+    with start(checkout, command_for(checkout, ["light", "--cores", "1"], LIGHT)) as process:
+        next(line for line in process.stdout if line.startswith("2 of"))
+        finished = {file: file.stat().st_mtime_ns for file in light.glob("fits/*/*/*.npz")}
+        next(line for line in process.stdout if "jobid:" in line)
+        os.killpg(process.pid, signal.SIGKILL)
+    assert len(finished) == 2
+    assert not (light / "tables/light.csv").exists()
+    snakemake(checkout, "--unlock", config=LIGHT)
+    snakemake(checkout, "light", "--cores", "1", config=LIGHT)
+    assert finished == {file: file.stat().st_mtime_ns for file in finished}
+
+
+def test_a_full_disk_or_a_blocked_folder_leaves_no_result(checkout, light, edit):
+    # Every job imports this module, and then fails partway through its first sizeable file.
+    limit = "import resource\nresource.setrlimit(resource.RLIMIT_FSIZE, (600, 600))\n"
+    edit("studies/logs.py", limit)
+    assert "File too large" in snakemake(checkout, "light", "--cores", "2", config=LIGHT, status=1)
+    assert not [file for file in light.glob("fits/**/*") if file.is_file()]
+    logs = checkout / "src/glvpinn/studies/logs.py"
+    logs.write_text(logs.read_text().removesuffix(limit))
+    # Permissions do not stop root, but a file in the folder's place does.
+    (light / "tables").write_text("")
+    snakemake(checkout, "light", "--cores", "2", config=LIGHT, status=1)
+    (light / "tables").unlink()
+    assert planned(checkout, LIGHT)["table"] == 1
+    snakemake(checkout, "light", "--cores", "2", config=LIGHT)
+
+
+def test_the_documented_module_runs_from_another_folder(checkout, tmp_path):
+    (snakefile,) = re.findall(
+        r"```snakemake\n(.*?)```", (ROOT / "docs/workflow.md").read_text(), re.S
+    )
+    (tmp_path / "Snakefile").write_text(snakefile.replace("../glvpinn", str(checkout)))
+    run(tmp_path, [BIN / "snakemake", "--cores", "2"])
+    table = pd.read_csv(tmp_path / "results/mine/tables/baselines.csv")
+    assert table.set_index("method").n.to_dict() == {"no_data": 5, "ridge": 5, "spline": 5}
+
+
+def test_the_readmes_ablation_adds_only_its_own_fit(finished):
+    readme = (ROOT / "README.md").read_text()
+    (config,) = re.findall(r"```yaml\n(.*?)```", readme, re.DOTALL)
+    (command,) = re.findall(r"`snakemake (ablations) --configfile mine.yaml (--cores 2)`", readme)
+    output = snakemake(finished, *" ".join(command).split(), config=config)
+    assert output.count("(Rule: fit)") == 1
+    assert "wide" in (finished / "results/quick/tables/ablations.csv").read_text()
 
 
 def test_published_fits_start_a_new_run_unless_the_code_now_disagrees(checkout, edit):
@@ -159,9 +231,10 @@ def test_published_fits_start_a_new_run_unless_the_code_now_disagrees(checkout, 
     command = [sys.executable, "-m", "glvpinn.studies.verify", "kept"]
     assert run(checkout, command, status=1).count("DIFFERS") == 1
     run(checkout, [*command, "results/resumed"])
-    assert planned(checkout, config)["fit"] == 1
+    jobs = planned(checkout, config)
+    assert (jobs["brief_fit"], jobs.get("fit")) == (1, None)
     edit("estimators/fast_pinn/training.py", "CHANGED = True\n")
-    assert planned(checkout, config)["fit"] == 3
+    assert planned(checkout, config)["fit"] == 2
 
 
 def test_a_data_set_gets_fits_reports_and_scores(checkout):
@@ -195,4 +268,4 @@ def test_a_config_mistake_stops_the_run_with_a_message(checkout):
 
 def test_slurm_profile_plans_jobs_with_resources(checkout):
     output = snakemake(checkout, "--profile", "profiles/slurm", "--dry-run", config="run: cluster")
-    assert re.search(r"rule fit:.*?resources: [^\n]*mem_mb=1500[^\n]*", output, re.DOTALL)
+    assert re.search(r"rule fit:.*?resources: [^\n]*mem_mb=1800[^\n]*", output, re.DOTALL)

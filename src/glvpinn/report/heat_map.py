@@ -36,7 +36,7 @@ class HeatMap:
     def label(self, cell: Cell) -> str:
         """The number in a cell, where it fits."""
         if cell.effect.verdict == "nonlinear":
-            return "∿"
+            return "∗"
         if cell.effect.verdict == "negligible":
             return "0" if cell.effect.fixed_at_zero else "≈0"
         text = number(cell.effect.size, 2)
