@@ -6,21 +6,33 @@ import pandas as pd
 import typer
 
 from glvpinn.cli import app
+from glvpinn.cli.method_options import chosen_method
 
 DOCS = Path(__file__).parents[2] / "docs"
 
 
-def test_the_tutorial_runs(command):
-    page = (DOCS / "own-data.md").read_text(encoding="utf-8")
-    for language, block in re.findall(r"```(\w+)\n(.*?)```", page, re.DOTALL):
+def follow(page, command):
+    text = (DOCS / page).read_text(encoding="utf-8")
+    for language, block in re.findall(r"```(\w*)\n(.*?)```", text, re.DOTALL):
         if language == "yaml":
             Path(block.split()[1]).write_text(block)
         elif language == "python":
             exec(block, {})
         elif language == "sh":
             for line in block.splitlines():
-                command(*shlex.split(line)[1:])
+                command(*shlex.split(line, comments=True)[1:])
 
+
+def test_the_page_on_grey_boxes_runs(command):
+    follow("beyond-glv.md", command)
+    found, true = (pd.read_csv(file) for file in ("grey/terms.csv", "community/true_terms.csv"))
+    assert len(found[:3].merge(true, on=["target", "form", "source"])) == 3
+    method = chosen_method("grey_box", None, Path("forms.yaml"), None)
+    assert set(method.settings.formulas) == {"saturating", "sigmoid", "shared_resource"}
+
+
+def test_the_tutorial_runs(command):
+    follow("own-data.md", command)
     fitted, informed, from_python = (
         pd.read_csv(f"{folder}/parameters.csv") for folder in ("fit", "informed", "from-python")
     )

@@ -214,6 +214,17 @@ def test_the_documented_module_runs_from_another_folder(checkout, tmp_path):
     assert table.set_index("method").n.to_dict() == {"no_data": 5, "ridge": 5, "spline": 5}
 
 
+def test_the_documented_estimator_can_be_added(checkout, edit):
+    (code,) = re.findall(r"```python\n(.*?)```", (ROOT / "CONTRIBUTING.md").read_text(), re.DOTALL)
+    (checkout / "src/glvpinn/estimators/logistic.py").write_text(code)
+    edit("estimators/interface.py", 'NAMES += ("logistic",)\n')
+    edit("estimators/methods.yaml", "logistic: {estimator: logistic}\n")
+    config = "{run: added, tables: {added: {study: added, methods: [logistic]}}}"
+    snakemake(checkout, "added", "--cores", "2", config=config)
+    table = pd.read_csv(checkout / "results/added/tables/added.csv").set_index("method")
+    assert 0 < table.mu_rmse.logistic < 0.6  # True rates lie between 0.8 and 1.6.
+
+
 def test_the_readmes_ablation_adds_only_its_own_fit(finished):
     readme = (ROOT / "README.md").read_text()
     (config,) = re.findall(r"```yaml\n(.*?)```", readme, re.DOTALL)
@@ -264,6 +275,7 @@ def test_a_config_mistake_stops_the_run_with_a_message(checkout):
     output = snakemake(checkout, "--cores", "1", config="block_sise: 3", status=2)
     assert "Did you mean 'block_size'?" in output
     assert "Traceback" not in output
+    assert "Add one under" in snakemake(checkout, "ablations", "--cores", "1", status=2)
 
 
 def test_slurm_profile_plans_jobs_with_resources(checkout):

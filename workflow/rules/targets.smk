@@ -15,6 +15,20 @@ for study, files in STUDIES.items():
             files,
 
 
+def no_ablations(wildcards):
+    with config_errors():
+        raise InputError(
+            "there is no ablation. Add one under `methods`, as config/README.md shows."
+        )
+
+
+if "ablations" not in STUDIES:
+
+    rule ablations:
+        input:
+            no_ablations,
+
+
 rule publish:
     """Copy the results to `publish_to`. They are no rule's output, so no run can delete them."""
     input:

@@ -1,4 +1,4 @@
-"""Fit with taxa, subjects and perturbations sorted by name, so that their order changes no result."""
+"""Fit with taxa, subjects and perturbations sorted by name, so that order changes no result."""
 
 import re
 from collections.abc import Callable, Sequence

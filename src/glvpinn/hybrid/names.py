@@ -2,15 +2,21 @@
 
 import inspect
 from collections.abc import Callable, Collection, Iterable
-from typing import Any
+from typing import Any, TypeVar
 
 from glvpinn.core.errors import InputError, suggest
 
 TIME = "t"
+T = TypeVar("T")
 
 
 def as_names(names: str | Iterable[str]) -> tuple[str, ...]:
     return (names,) if isinstance(names, str) else tuple(names)
+
+
+def listed(given: T | Iterable[T]) -> list[T]:
+    """One series or penalty stands for a list of it."""
+    return list(given) if isinstance(given, Iterable) else [given]
 
 
 def asked_by(function: Callable[..., Any], offered: Iterable[str] = ()) -> tuple[str, ...]:

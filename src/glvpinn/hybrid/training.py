@@ -13,6 +13,7 @@ from glvpinn.hybrid.bfgs import Bfgs
 from glvpinn.hybrid.descent import Outcome
 from glvpinn.hybrid.gauss_newton import GaussNewton
 from glvpinn.hybrid.model import Model
+from glvpinn.hybrid.names import listed
 from glvpinn.hybrid.objective import Objective
 from glvpinn.hybrid.origin import origin_of
 from glvpinn.hybrid.penalties import Penalty
@@ -38,8 +39,7 @@ def train(
 ) -> Starts:
     """Fit the model to all the series. Each penalty applies to each of them."""
     settings = settings or Training()
-    series = [series] if isinstance(series, Series) else list(series)
-    penalties = [penalties] if isinstance(penalties, Penalty) else list(penalties)
+    series, penalties = listed(series), listed(penalties)
     _check(model, series)
     if settings.scaled:
         model, series = scaled(model, series)

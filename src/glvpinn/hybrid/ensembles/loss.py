@@ -12,6 +12,7 @@ from glvpinn.hybrid.ensembles.bundle import Bundle, alike
 from glvpinn.hybrid.ensembles.minimise import lbfgs
 from glvpinn.hybrid.ensembles.settings import Acceptance
 from glvpinn.hybrid.model import Model
+from glvpinn.hybrid.names import listed
 from glvpinn.hybrid.objective import Objective
 from glvpinn.hybrid.penalties import Penalty
 from glvpinn.hybrid.scaling import sizes_of
@@ -33,9 +34,8 @@ class Loss:
         penalties: Penalty | Sequence[Penalty],
         settings: Acceptance,
     ) -> None:
-        series = [series] if isinstance(series, Series) else list(series)
+        series, self.penalties = listed(series), listed(penalties)
         self.model, self.settings = model, settings
-        self.penalties = [penalties] if isinstance(penalties, Penalty) else list(penalties)
         groups = alike(model, series)
         check_observed(series)
         self.sizes = sizes_of(model, series)
