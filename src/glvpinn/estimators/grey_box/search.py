@@ -12,8 +12,9 @@ from glvpinn.estimators.grey_box.model import Model
 from glvpinn.estimators.grey_box.screening import Offer, screen
 
 EXPECTED = 0.3  # parts of each form, before the data are seen
-# These three are in log evidence.
+# These four are in log evidence.
 UNNAMED_COST = 1.0  # what a part without a name must gain besides
+NAME_WORTH = 5.0  # and further, to win against a named term, whose shape it can always mimic
 LINEAR_COST = 2.0  # what a linear effect must gain to stay beside a term of the same source
 OVERLOOKED = 3.0  # by screening, which keeps the noise levels and the linear effects as they are
 MISSES = 3  # refits that may disappoint before the search ends
@@ -46,13 +47,16 @@ class Search:
         for target, count in Counter(part.term.target for part in model.parts).items():
             if count > 1:
                 without = model.refitted([p for p in model.parts if p.term.target != target])
-                model = max(model, *self._rivals(without, target), key=self._score)
+                model = max([model, *self._rivals(without, target)], key=self._preference)
         for identity in [part.term.identity for part in reversed(model.parts)]:
             model = self._questioned(model, identity)
         return model
 
     def _score(self, model: Model) -> float:
         return model.evidence - sum(map(self._cost, model.parts))
+
+    def _preference(self, model: Model) -> float:
+        return self._score(model) - NAME_WORTH * sum(p.hidden is not None for p in model.parts)
 
     def _cost(self, part: Part) -> float:
         """The log prior odds against it. The more places a form could take, the higher."""
@@ -70,21 +74,20 @@ class Search:
         """The model with each promising candidate for this target, other than the `held` one."""
         ranked = self._ranked(without, target)
         return [
-            without,
-            *(
-                self._with(without, part)
-                for gain, part in ranked
-                if gain > RIVAL_SHARE * ranked[0].gain and not (held and _alike(part, held))
-            ),
+            self._with(without, part)
+            for gain, part in ranked
+            if gain + NAME_WORTH * (part.hidden is None) > RIVAL_SHARE * ranked[0].gain
+            and not (held and _alike(part, held))
         ]
 
     def _questioned(self, model: Model, identity: Identity) -> Model:
         """The best of keeping a part, dropping it, and putting a rival in its place."""
         (part,) = (part for part in model.parts if part.term.identity == identity)
         without = model.refitted([p for p in model.parts if p.term.identity != identity])
-        best = max(model, *self._rivals(without, part.term.target, part), key=self._score)
-        if best is without:
-            return best
+        rivals = [model, *self._rivals(without, part.term.target, part)]
+        if not (worthy := [m for m in rivals if self._score(m) > self._score(without)]):
+            return without
+        best = max(worthy, key=self._preference)
         identity = identity if best is model else best.parts[-1].term.identity
         return best.annotated({identity: {"support": best.evidence - without.evidence}})
 
