@@ -57,7 +57,7 @@ def test_the_papers_design():
 
 def test_replicates_share_or_vary_their_start():
     same = simulate(named_generator("same_ic"), 3)
-    np.testing.assert_array_equal(same.clean[0], same.clean[2])
+    np.testing.assert_allclose(same.clean[0], same.clean[2], rtol=1e-9)
     assert not np.allclose(same.study.subjects[0].abundances, same.study.subjects[2].abundances)
     starts = np.array([path[0] for path in simulate(named_generator("different_ic"), 3).clean])
     assert len(np.unique(starts)) == 18

@@ -34,3 +34,10 @@ RUN = str(PLAN.folder)
 def one_of(names):
     """A wildcard constraint. Names hold only letters, digits, `_` and `-`."""
     return "|".join(names) or "(?!)"
+
+
+def no_ablations(wildcards):
+    with config_errors():
+        raise InputError(
+            "there is no ablation. Add one under `methods`, as config/README.md shows."
+        )

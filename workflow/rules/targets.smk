@@ -15,13 +15,6 @@ for study, files in STUDIES.items():
             files,
 
 
-def no_ablations(wildcards):
-    with config_errors():
-        raise InputError(
-            "there is no ablation. Add one under `methods`, as config/README.md shows."
-        )
-
-
 if "ablations" not in STUDIES:
 
     rule ablations:
