@@ -114,14 +114,17 @@ def _paths(
     x = np.zeros(process.shape)
     states = np.empty((len(x), *entering.shape))
     capped = np.zeros(len(x), dtype=bool)
-    now = times[0]
+    now, strengths = times[0], np.abs(parameters.interactions)
     for sample, time in enumerate(times):
         for end in [*edges[(edges > now) & (edges < time)], time]:
             u = study.inputs(design, np.array([now])).T
             left = np.full(len(x), end - now, dtype=float)
-            while len(moving := np.flatnonzero(left > 0)):
+            while (late := left > 0).any():
+                # Picking rows copies their matrices, which costs as much as a step.
+                moving = slice(None) if late.all() else late
                 some = parameters.map(lambda block, rows=moving: block[rows])  # type: ignore[misc]
-                step = np.minimum(_step_length(some, x[moving], u).clip(shortest), left[moving])
+                longest = _step_length(some, strengths[moving], x[moving], u)
+                step = np.minimum(longest.clip(shortest), left[moving])
                 # Half of the noise on either side of the step keeps the stationary variance.
                 kicks = rng.normal(
                     0, process[moving] * np.sqrt(step / 2)[:, None], (2, *some.growth.shape)
@@ -161,8 +164,8 @@ def _times_exp(x: Floats, exponent: Floats) -> Floats:
     return x * np.exp(exponent.clip(-50, 50))
 
 
-def _step_length(parameters: Parameters, x: Floats, u: Floats) -> Floats:
-    feedback = (np.abs(parameters.interactions) @ x[..., None])[..., 0]
+def _step_length(parameters: Parameters, strengths: Floats, x: Floats, u: Floats) -> Floats:
+    feedback = (strengths @ x[..., None])[..., 0]
     if parameters.correction and not parameters.correction.alone:
         feedback += np.abs(parameters.correction.rate(x[..., None], u)[..., 0])
     rate = np.abs(parameters.rate(x[..., None], u)[..., 0])
