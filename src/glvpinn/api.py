@@ -83,6 +83,7 @@ def forecast(
     question = parse(Scenario, scenario)
     if bands not in ("draws", "mod"):
         raise InputError(f"bands: choose draws or mod, not '{bands}'.")
+    # This comes first in any case, so that a bad question fails before the long search.
     answer = what_if(fit, question, draws, seed)
     if bands == "mod":
         from glvpinn.estimators.neural_ode.disagreement import with_mod_members

@@ -122,7 +122,7 @@ def _paths(
             while (late := left > 0).any():
                 # Picking rows copies their matrices, which costs as much as a step.
                 moving = slice(None) if late.all() else late
-                some = parameters.map(lambda block, rows=moving: block[rows])  # type: ignore[misc]
+                some = parameters.at(moving)
                 longest = _step_length(some, strengths[moving], x[moving], u)
                 step = np.minimum(longest.clip(shortest), left[moving])
                 # Half of the noise on either side of the step keeps the stationary variance.

@@ -38,6 +38,10 @@ class Parameters:
         correction = self.correction and self.correction.map(function)
         return type(self)(growth, interactions, susceptibility, correction)
 
+    def at(self, draws: Any) -> Self:
+        """The draws that a NumPy index picks."""
+        return self.map(lambda block: block[draws])
+
     def as_matrix(self) -> Floats:
         """[μ | M | ε], with one row a target taxon."""
         return np.concatenate([self.growth[..., None], *self.blocks[1:]], axis=-1)

@@ -96,8 +96,7 @@ def simulated_studies(
             replace(s, abundances=np.where(np.isnan(s.abundances), np.nan, run.observations[draw]))
             for s, run in zip(subjects, runs, strict=True)
         )
-        truth = truths.map(lambda block, row=draw: block[row % len(block)])  # type: ignore[misc]
-        studies.append((truth, study))
+        studies.append((truths.at(draw % len(truths.growth)), study))
     return studies, float(capped.mean())
 
 

@@ -55,7 +55,7 @@ def assess_stability(fit: Fit) -> Stability:
     draws = fit.some_draws(int(np.clip(2e6 / taxa**3, 40, 300)))
     seen = fit.study.informed[:, 0]
     whole = steady_states(draws, np.where(seen, typical, 0.0), typical)
-    settled = draws.map(lambda block: block[whole.settled])
+    settled = draws.at(whole.settled)
     before = whole.abundances[whole.settled]
     largest = np.argsort(-before.sum(axis=0), kind="stable")
     removed = tuple(largest[seen[largest]][:MOST_REMOVALS].tolist()) if seen.sum() > 1 else ()
@@ -89,7 +89,7 @@ def steady_states(draws: Parameters, start: Floats, typical: Floats) -> SteadySt
     for _ in range(ROUNDS):
         if not (left := np.flatnonzero(np.isnan(return_time) & ~runaway)).size:
             break
-        some = draws.map(lambda block, rows=left: block[rows])  # type: ignore[misc]
+        some = draws.at(left)
         state[left] = _follow(some, typical, state[left], allowed[left])
         runaway[left] = state[left].max(axis=1) >= RUNAWAY
         candidate, slowest = _newton(some, typical, state[left], allowed[left])

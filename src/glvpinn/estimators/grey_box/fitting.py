@@ -21,7 +21,12 @@ from glvpinn.estimators.grey_box.screening import step_states
 from glvpinn.estimators.grey_box.search import Search
 from glvpinn.estimators.grey_box.settings import GreyBoxSettings
 from glvpinn.estimators.posterior.course import Scaled
-from glvpinn.estimators.posterior.fitting import find_peak, sample_around, small_matrices
+from glvpinn.estimators.posterior.fitting import (
+    find_peak,
+    limit_taxa,
+    sample_around,
+    small_matrices,
+)
 from glvpinn.estimators.posterior.selection import Candidate
 
 log = logging.getLogger(__name__)
@@ -35,19 +40,16 @@ UNTESTED = (
 
 
 def fit_grey_box(study: Study, settings: GreyBoxSettings, seed: int) -> Fit:
-    if len(study.taxa) > MAX_TAXA:
-        raise InputError(
-            f"There are {len(study.taxa)} taxa, and this method takes at most {MAX_TAXA}. "
-            "Keep the most abundant with --top."
-        )
+    limit_taxa(study, MAX_TAXA)
     known = _known_terms(study, settings)
+    testable = len(time_series(study)) >= FEWEST_SUBJECTS
     with small_matrices():
         peak, model = find_peak(study, settings), None
         scaled = peak.likelihood.scaled
         facts: dict[str, Any] = {"misfit_detected": None}
         if known:
             model = _told(_plain(peak, settings, scaled), known, settings)
-        elif testable := len(time_series(study)) >= FEWEST_SUBJECTS:
+        elif testable:
             model, facts = _tested(peak, settings, seed)
         if model:
             peak = replace(peak, likelihood=model.likelihood, prior=model.prior, point=model.point)

@@ -50,14 +50,18 @@ def small_matrices() -> Iterator[None]:
         yield
 
 
+def limit_taxa(study: Study, most: int) -> None:
+    if len(study.taxa) > most:
+        raise InputError(
+            f"There are {len(study.taxa)} taxa, and this method takes at most {most}. "
+            "Keep the most abundant with --top."
+        )
+
+
 def find_peak(study: Study, settings: PosteriorSettings) -> Candidate:
     if study.duration <= 0:
         raise InputError("No subject was sampled at two different times. Rates need a series.")
-    if len(study.taxa) > MAX_TAXA:
-        raise InputError(
-            f"There are {len(study.taxa)} taxa, and this method takes at most {MAX_TAXA}. "
-            "Keep the most abundant with --top."
-        )
+    limit_taxa(study, MAX_TAXA)
     scaled = rescale(study)
     knowledge = gather(scaled, settings)
     if not knowledge.free.any():
