@@ -12,7 +12,6 @@ from glvpinn.estimators.ridge import (
     RidgeSettings,
     Slopes,
     choose_penalties,
-    exposure,
     fit_ridge,
     regress,
 )
@@ -70,7 +69,7 @@ def test_exact_log_differences_give_the_parameters_back():
 def test_a_pulse_between_samples_counts_for_its_length():
     times = np.array([0.0, 4, 8])
     subject = Subject("s", times, np.ones((3, 1)), np.zeros(1), (Perturbation("p", 3, 4.5, 2),))
-    assert exposure(Study(("a",), (subject,), ("p",)), subject, times).tolist() == [[2], [1]]
+    assert Study(("a",), (subject,), ("p",)).exposure(subject, times).tolist() == [[2], [1]]
 
 
 def test_negative_readings_gaps_and_absent_taxa():

@@ -14,7 +14,7 @@ from glvpinn.core.parameters import Parameters
 from glvpinn.core.study import Perturbation, Study, Subject
 from glvpinn.evaluation import validation
 from glvpinn.evaluation.baselines import mean_of_others, persistence
-from glvpinn.evaluation.protocol import design_of, floor_of, folds_of, score
+from glvpinn.evaluation.protocol import design_of, folds_of, score
 from glvpinn.evaluation.validation import BASELINES, validate_method
 from glvpinn.evaluation.validation_summary import summarise_datasets, summarise_scores
 from glvpinn.evaluation.validation_text import conclusion
@@ -65,7 +65,7 @@ def test_a_forecast_knows_nothing_past_the_first_sample():
         subject("y", [[1, 0, 9], [1, 8, 1], [1, 9, 1]], late),
     )
     held_out = subject("z", [[0, 0, np.nan], [77, 77, 77], [77, 77, 77]], late)
-    expected = [[floor_of(training) / 2, 0, 6], [np.nan, 4, np.nan], [np.nan] * 3]
+    expected = [[training.floor / 2, 0, 6], [np.nan, 4, np.nan], [np.nan] * 3]
     np.testing.assert_allclose(design_of(held_out, training).abundances, expected)
 
 
@@ -155,7 +155,7 @@ def test_ratios_are_of_means_and_their_mean_is_geometric():
 )
 def test_baselines_agree_with_an_independent_implementation(name, floor, references):
     study = load_dataset(name, RAW / name)
-    assert floor_of(study) == pytest.approx(floor, rel=1e-3)
+    assert study.floor == pytest.approx(floor, rel=1e-3)
     methods = ("persistence", "mean_of_others", "ridge")
     *simple, ridge = (validate_method(study, method, 0).log10_rmse.mean() for method in methods)
     assert simple == pytest.approx(references[:2], rel=0.01)

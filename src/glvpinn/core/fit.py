@@ -5,7 +5,7 @@ from typing import TYPE_CHECKING, Any, Literal, Self
 
 import numpy as np
 
-from glvpinn.core.arrays import Floats
+from glvpinn.core.arrays import Floats, spaced
 from glvpinn.core.errors import InputError
 from glvpinn.core.noise import Noise
 from glvpinn.core.parameters import Parameters
@@ -80,8 +80,7 @@ class Fit:
         if self.draws is None:
             return self.estimate.map(lambda block: block[None])
         available = len(self.draws.growth)
-        count = min(most, available)
-        return self.draws.map(lambda block: block[np.arange(count) * available // count])
+        return self.draws.at(spaced(min(most, available), available))
 
     def parameter_table(self) -> "pd.DataFrame":
         """The rows of parameters.csv."""

@@ -4,7 +4,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from glvpinn.core.arrays import Flags, Floats
+from glvpinn.core.arrays import Flags, Floats, spaced
 from glvpinn.core.errors import InputError
 from glvpinn.core.fit import Fit
 from glvpinn.core.noise import Noise
@@ -14,7 +14,7 @@ from glvpinn.core.study import Study, Subject, edges_within
 
 STEP = 0.1  # as a share of the community's fastest time scale
 MAX_STEPS = 5000  # over a whole series, so that no draw can hang
-POINT_FLOOR = 1e-4  # of the typical total: below it, how far a draw has died out hardly counts
+CEILING = 10  # times the largest total
 START_RANGE = 5.0  # a reading's error must not wipe out a taxon that was put in
 TINY = 1e-100
 
@@ -45,19 +45,18 @@ def simulate_forward(
     With `measured_start`, those abundances are readings, and each draw starts a reading's error
     away from them. A fit with no draws, noise or members gives a single draw.
     """
-    if not fit.usable:
-        raise InputError(f"This fit has no estimates to forecast from: its status is {fit.status}.")
+    fit.require_estimates("forecast from")
     rng = stream(seed, "forecast")
     noise = fit.noise
     count = draws if fit.draws or noise or fit.members else 1
     available = fit.draws or fit.some_draws(1)
-    parameters = available.map(lambda block: block[_spread(count, len(block))])
+    parameters = available.map(lambda block: block[spaced(count, len(block))])
     process = np.zeros(parameters.growth.shape)
     if noise is not None:
-        levels = _spread(count, len(noise.process))
+        levels = spaced(count, len(noise.process))
         process = noise.process[levels]
     if ceiling is None:
-        ceiling = default_ceiling(fit.study)
+        ceiling = CEILING * fit.study.largest_total
     starts = np.tile(_starts(fit.study, design), (count, 1))
     if noise is not None and measured_start:
         moved = _measure(starts[:, None], noise, levels, rng)[:, 0]
@@ -68,23 +67,9 @@ def simulate_forward(
     observations = states
     if noise is not None:
         observations = np.where(design.present, _measure(states, noise, levels, rng), 0.0)
-    floor = POINT_FLOOR * typical_total(fit.study)
+    floor = fit.study.floor
     point = floor * np.expm1(np.log1p(states / floor).mean(axis=0))
     return Forecast(design.times, states, observations, point.clip(max=states.max(axis=0)), capped)
-
-
-def typical_total(study: Study) -> float:
-    totals = np.concatenate([np.nansum(s.abundances, axis=1) for s in study.subjects])
-    return float(np.median(totals[totals > 0])) if (totals > 0).any() else 1.0
-
-
-def default_ceiling(study: Study) -> float:
-    return 10 * max(float(np.nansum(s.abundances, axis=1).max()) for s in study.subjects)
-
-
-def _spread(count: int, available: int) -> np.ndarray:
-    """Evenly spaced indices, since neighbouring draws of a chain are alike."""
-    return np.arange(count) * available // count
 
 
 def _entering(design: Subject) -> Flags:

@@ -64,6 +64,11 @@ class Parameters:
         )
 
 
+def by_block(matrix: np.ndarray) -> np.ndarray:
+    """Anything laid out as [μ | M | ε], in the order of parameters.csv."""
+    return Parameters.from_matrix(matrix).flat()
+
+
 def bounds(ranges: Ranges, taxa: int, perturbations: int) -> Floats:
     """The lower and upper bound of every parameter, each laid out as by `as_matrix`."""
     own, cross = ranges.self_interaction, ranges.cross_interaction

@@ -81,7 +81,7 @@ class Scenario(Settings):
 def fitted_samples(fit: Fit, index: int) -> Floats:
     """The best guess of a subject's true abundances at its samples, positive where present."""
     subject = fit.study.subjects[index]
-    times, values = subject.times, np.where(subject.observed, subject.abundances, np.nan)
+    times, values = subject.times, subject.readings
     if fit.trajectories:
         times, values = fit.trajectories[index].times, fit.trajectories[index].mean
     everyone = np.concatenate([other.abundances for other in fit.study.subjects])

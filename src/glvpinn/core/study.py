@@ -8,6 +8,8 @@ import numpy as np
 
 from glvpinn.core.arrays import Flags, Floats
 
+FLOOR = 1e-4  # of the median total: below it, how far a taxon has died out hardly counts
+
 
 @dataclass(frozen=True)
 class Perturbation:
@@ -59,6 +61,18 @@ class Subject:
         """(samples, taxa): present and measured."""
         return self.present & ~np.isnan(self.abundances)
 
+    @property
+    def readings(self) -> Floats:
+        """The abundances, with NaN also where a taxon is absent."""
+        return np.where(self.present, self.abundances, np.nan)
+
+    def averaged(self) -> tuple[Floats, Floats]:
+        """The distinct times, and the mean of the readings at each."""
+        times, first = np.unique(self.times, return_index=True)
+        sums = np.add.reduceat(np.where(self.observed, self.abundances, 0), first)
+        counts = np.add.reduceat(self.observed.astype(int), first)
+        return times, sums / np.where(counts > 0, counts, np.nan)
+
 
 @dataclass(frozen=True, eq=False)
 class Study:
@@ -72,6 +86,12 @@ class Study:
     def inputs(self, subject: Subject, times: Floats) -> Floats:
         return inputs_at(times, subject.perturbations, self.perturbations)
 
+    def exposure(self, subject: Subject, times: Floats) -> Floats:
+        """The integral of u(t) over each interval between `times`."""
+        knots = np.union1d(times, edges_within(subject.perturbations, times[0], times[-1]))
+        pieces = self.inputs(subject, knots[:-1]) * np.diff(knots)[:, None]
+        return np.add.reduceat(pieces, knots.searchsorted(times[:-1])) if len(pieces) else pieces
+
     def with_subjects(self, subjects: Iterable[Subject]) -> Self:
         return replace(self, subjects=tuple(subjects))
 
@@ -79,6 +99,30 @@ class Study:
     def duration(self) -> float:
         """The length of the longest series."""
         return max(float(subject.times[-1] - subject.times[0]) for subject in self.subjects)
+
+    @property
+    def median_total(self) -> float:
+        """The median over samples of total abundance, without those in which nothing was found."""
+        totals = np.concatenate([np.nansum(s.abundances.clip(0), axis=1) for s in self.subjects])
+        return float(np.median(totals[totals > 0])) if totals.any() else 1.0
+
+    @property
+    def largest_total(self) -> float:
+        return max(float(np.nansum(s.abundances, axis=1).max()) for s in self.subjects)
+
+    @property
+    def floor(self) -> float:
+        """What is added to abundances before taking logarithms, in forecasts and their scores."""
+        return FLOOR * self.median_total
+
+    @property
+    def largest_doses(self) -> Floats:
+        """The strongest dose of each perturbation, or 1 for one that is never given."""
+        doses = dict.fromkeys(self.perturbations, 0.0)
+        for subject in self.subjects:
+            for window in subject.perturbations:
+                doses[window.name] = max(doses[window.name], abs(window.dose))
+        return np.array([dose or 1.0 for dose in doses.values()])
 
     @property
     def typical_abundances(self) -> Floats:

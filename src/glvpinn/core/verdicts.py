@@ -6,8 +6,7 @@ import numpy as np
 
 from glvpinn.core.arrays import Floats
 from glvpinn.core.fit import Fit
-from glvpinn.core.parameters import Parameters
-from glvpinn.core.study import Study
+from glvpinn.core.parameters import by_block
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -62,7 +61,7 @@ def parameter_table(fit: Fit) -> "pd.DataFrame":
         "verdict": verdict,
     }
     return pd.DataFrame(
-        {name: _by_block(np.broadcast_to(cells, estimate.shape)) for name, cells in columns.items()}
+        {name: by_block(np.broadcast_to(cells, estimate.shape)) for name, cells in columns.items()}
     )
 
 
@@ -77,18 +76,5 @@ def negligible_limits(fit: Fit) -> Floats:
     typical = study.typical_abundances
     limitation = np.diagonal(fit.estimate.interactions) * typical
     pace = np.abs([fit.estimate.growth, limitation]).max(axis=0).clip(min=1 / study.duration)
-    sources = np.concatenate([[1.0], typical, largest_doses(study)])
+    sources = np.concatenate([[1.0], typical, study.largest_doses])
     return NEGLIGIBLE_SHARE * pace[:, None] / sources
-
-
-def largest_doses(study: Study) -> Floats:
-    """The strongest dose of each perturbation, or 1 for one that is never given."""
-    doses = dict.fromkeys(study.perturbations, 0.0)
-    for subject in study.subjects:
-        for window in subject.perturbations:
-            doses[window.name] = max(doses[window.name], abs(window.dose))
-    return np.array([dose or 1.0 for dose in doses.values()])
-
-
-def _by_block(matrix: np.ndarray) -> np.ndarray:
-    return Parameters.from_matrix(matrix).flat()

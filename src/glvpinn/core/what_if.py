@@ -9,10 +9,9 @@ import numpy as np
 from glvpinn.core.arrays import Floats
 from glvpinn.core.errors import InputError
 from glvpinn.core.fit import Fit
-from glvpinn.core.forecast import Forecast, default_ceiling, simulate_forward
+from glvpinn.core.forecast import CEILING, Forecast, simulate_forward
 from glvpinn.core.scenario import Scenario, designs
 from glvpinn.core.study import Study, Subject
-from glvpinn.core.verdicts import largest_doses
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -80,8 +79,7 @@ def what_if(fit: Fit, scenario: Scenario, draws: int, seed: int) -> WhatIf:
     if not 1 <= draws <= (most := MOST_VALUES // design.abundances.size):
         raise InputError(f"draws: choose from 1 to {most:,} for this many taxa and times.")
     # A large inoculum is not a blow-up.
-    started = default_ceiling(fit.study.with_subjects([design]))
-    ceiling = max(default_ceiling(fit.study), started)
+    ceiling = CEILING * fit.study.with_subjects([*fit.study.subjects, design]).largest_total
     run = partial(simulate_forward, draws=draws, seed=seed, ceiling=ceiling)
     forecast = run(fit, design)
     reference = change = None
@@ -114,9 +112,7 @@ def _extrapolations(fit: Fit, design: Subject) -> list[str]:
     doses = np.abs(study.inputs(design, design.times)).max(axis=0)
     warnings.extend(
         f"The dose of {name} exceeds any in the study. Its effect is taken to be proportional."
-        for name, dose, largest in zip(
-            study.perturbations, doses, largest_doses(study), strict=True
-        )
+        for name, dose, largest in zip(study.perturbations, doses, study.largest_doses, strict=True)
         if dose > largest
     )
     return warnings

@@ -10,10 +10,9 @@ from glvpinn.core.arrays import Flags, Floats
 from glvpinn.core.fit import Fit
 from glvpinn.core.parameters import Parameters
 from glvpinn.core.settings import Settings
-from glvpinn.core.study import Study, Subject, edges_within
+from glvpinn.core.study import FLOOR, Study, Subject
 from glvpinn.estimators.interface import Estimator
 
-FLOOR = 1e-4  # as a share of the median total abundance
 FOLDS = 5
 MOST_LEFT_OUT_SINGLY = 10
 BLOCKS = ("growth", "interactions", "susceptibility")
@@ -40,27 +39,6 @@ class Slopes:
     slopes: Floats  # (intervals, taxa): of log abundance, and NaN where there is none
 
 
-def median_total(study: Study) -> float:
-    """The median over samples of total abundance, ignoring samples in which nothing was found."""
-    totals = np.concatenate([np.nansum(s.abundances.clip(0), axis=1) for s in study.subjects])
-    return float(np.median(totals[totals > 0])) if totals.any() else 1.0
-
-
-def averaged(subject: Subject) -> tuple[Floats, Floats]:
-    """The distinct times, and the mean of the readings at each; NaN where absent or missing."""
-    times, first = np.unique(subject.times, return_index=True)
-    sums = np.add.reduceat(np.where(subject.observed, subject.abundances, 0), first)
-    counts = np.add.reduceat(subject.observed.astype(int), first)
-    return times, sums / np.where(counts > 0, counts, np.nan)
-
-
-def exposure(study: Study, subject: Subject, times: Floats) -> Floats:
-    """The integral of u(t) over each interval between `times`."""
-    knots = np.union1d(times, edges_within(subject.perturbations, times[0], times[-1]))
-    pieces = study.inputs(subject, knots[:-1]) * np.diff(knots)[:, None]
-    return np.add.reduceat(pieces, knots.searchsorted(times[:-1])) if len(pieces) else pieces
-
-
 def regress(data: Slopes, penalties: tuple[float, float, float]) -> Parameters:
     """Stein's F Yᵀ (Y Yᵀ + D)⁻¹, with one penalty each for μ, M and ε."""
     taxa, width = data.slopes.shape[1], data.predictors.shape[1]
@@ -73,7 +51,7 @@ def regress(data: Slopes, penalties: tuple[float, float, float]) -> Parameters:
 
 
 def fit_ridge(study: Study, settings: RidgeSettings, seed: int) -> Fit:
-    scale = median_total(study)
+    scale = study.median_total
     parts = [_slopes(study, subject, scale) for subject in study.subjects]
     data = Slopes(np.vstack([p.predictors for p in parts]), np.vstack([p.slopes for p in parts]))
     if np.isnan(data.slopes).all():
@@ -92,7 +70,7 @@ def fit_ridge(study: Study, settings: RidgeSettings, seed: int) -> Fit:
 
 
 def _slopes(study: Study, subject: Subject, scale: float) -> Slopes:
-    times, means = averaged(subject)
+    times, means = subject.averaged()
     x = means.clip(0) / scale
     lengths = np.diff(times)[:, None]
     slopes = np.diff(np.log(np.where(x == 0, FLOOR / 2, x)), axis=0) / lengths
@@ -101,7 +79,7 @@ def _slopes(study: Study, subject: Subject, scale: float) -> Slopes:
         known = ~np.isnan(series)
         series[:] = np.interp(times, times[known], series[known]) if known.any() else 0
     x *= times[:, None] >= subject.introductions
-    inputs = exposure(study, subject, times) / lengths
+    inputs = study.exposure(subject, times) / lengths
     return Slopes(np.hstack([np.ones_like(lengths), x[:-1], inputs]), slopes)
 
 

@@ -7,8 +7,7 @@ import numpy as np
 
 from glvpinn.core.arrays import Flags, Floats
 from glvpinn.core.study import Study, Subject
-from glvpinn.estimators.ridge import averaged, exposure
-from glvpinn.evaluation.protocol import first_sample, floor_of
+from glvpinn.evaluation.protocol import first_sample
 
 
 def persistence(subject: Subject, training: Study) -> Floats:
@@ -25,7 +24,7 @@ def mean_of_others(subject: Subject, training: Study) -> Floats:
     others = _others_at(training, tuple(times))
     logs = others.logs
     if subject.name == training.subjects[0].name:
-        past = np.log(averaged(training.subjects[0])[1].clip(0) + others.floor)
+        past = np.log(training.subjects[0].averaged()[1].clip(0) + others.floor)
         means = np.nansum(past, axis=0) / np.maximum((~np.isnan(past)).sum(axis=0), 1)
         logs = np.where(others.holds, means, logs)
     alike = _same_design(subject, training, others, times) & (others.holds | ~others.present)
@@ -59,10 +58,10 @@ class _Others:
 
 @lru_cache(maxsize=1)  # The held-out subjects of a fold mostly share their times.
 def _others_at(training: Study, at: tuple[float, ...]) -> _Others:
-    floor, times = floor_of(training), np.array(at)
+    floor, times = training.floor, np.array(at)
     rows = []
     for other in training.subjects:
-        own, means = averaged(other)
+        own, means = other.averaged()
         known = ~np.isnan(means)
         logs = np.full((len(times), len(training.taxa)), np.log(floor))
         for taxon in np.flatnonzero(known.any(axis=0)):
@@ -76,7 +75,7 @@ def _others_at(training: Study, at: tuple[float, ...]) -> _Others:
                 present & known.any(axis=0),
                 np.isin(times, own)[:, None],
                 ((times >= own[0]) & (times <= own[-1]))[:, None],
-                exposure(training, other, times),
+                training.exposure(other, times),
             )
         )
     return _Others(floor, *map(np.stack, zip(*rows, strict=True)))
@@ -88,7 +87,7 @@ def _same_design(subject: Subject, training: Study, others: _Others, times: Floa
     if subject.group or any(groups):
         return (groups == subject.group)[:, None, None]
     alike = (others.present == (times[:, None] >= subject.introductions)).all(axis=2)
-    doses = np.isclose(others.exposures, exposure(training, subject, times), atol=0)
+    doses = np.isclose(others.exposures, training.exposure(subject, times), atol=0)
     alike[:, 1:] &= doses.all(axis=2)
     return np.logical_and.accumulate(alike, axis=1)[..., None]
 

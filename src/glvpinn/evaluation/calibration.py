@@ -11,14 +11,14 @@ from glvpinn.core.errors import InputError
 from glvpinn.core.fit import Fit
 from glvpinn.core.forecast import simulate_forward
 from glvpinn.core.noise import Noise
-from glvpinn.core.parameters import Parameters
+from glvpinn.core.parameters import Parameters, by_block
 from glvpinn.core.scenario import fitted_samples
 from glvpinn.core.seeds import derive_seed
 from glvpinn.core.study import Study
 from glvpinn.core.verdicts import negligible_limits
 from glvpinn.estimators.method import parse_method
 from glvpinn.estimators.run import run_method
-from glvpinn.evaluation.residuals import measured, noise_scale
+from glvpinn.evaluation.residuals import noise_scale
 
 log = logging.getLogger(__name__)
 
@@ -43,17 +43,18 @@ def calibrate(fit: Fit, simulations: int = 10, seed: int = 0) -> Calibration:
         raise InputError(f"simulations: choose from 1 to {MOST_SIMULATIONS}, not {simulations}.")
     method = parse_method(fit.method, fit.settings)
     studies, blow_up_share = simulated_studies(fit, simulations, seed)
-    scored, statuses, detections = [], [], []
+    scored, statuses, detections, failed = [], [], [], 0
     for count, (truth, study) in enumerate(studies):
         refit = run_method(study, method, derive_seed(seed, "refit", count))
         log.info("Simulation %d of %d: %s", count + 1, len(studies), refit.status)
         statuses.append(refit.status)
+        failed += not refit.usable
         detections.append(refit.diagnostics.get("misfit_detected"))
         scored.append(score(refit, truth).assign(simulation=count))
     rows = pd.concat(scored)
     summary = pd.DataFrame(_summaries(rows)).assign(
         n=len(statuses),
-        n_failed=sum(status in ("failed", "diverged") for status in statuses),
+        n_failed=failed,
         n_not_converged=statuses.count("not_converged"),
         blow_up_share=blow_up_share,
     )
@@ -104,8 +105,8 @@ def rough_noise(fit: Fit) -> Noise:
     """For a method that estimates none: the scatter of samples about their neighbours' chord."""
     study, scale = fit.study, noise_scale(fit)
     scatter = [np.empty((0, len(study.taxa)))]
-    for index, subject in enumerate(study.subjects):
-        times, values = subject.times[:, None], scale(measured(study, index))
+    for subject in study.subjects:
+        times, values = subject.times[:, None], scale(subject.readings)
         spans = times[2:] - times[:-2]
         early = np.divide(
             times[2:] - times[1:-1], spans, np.full(spans.shape, 0.5), where=spans > 0
@@ -130,8 +131,8 @@ def score(refit: Fit, truth: Parameters) -> pd.DataFrame:
     table = refit.parameter_table()
     # Where a term beyond gLV links two taxa, their linear effect says nothing by itself.
     linear = Fit(refit.study, truth).parameter_table().verdict != "nonlinear"
-    informed, true = _as_rows(refit.study.informed) & linear.to_numpy(), truth.flat()
-    matters = np.abs(true) > _as_rows(negligible_limits(replace(refit, estimate=truth)))
+    informed, true = by_block(refit.study.informed) & linear.to_numpy(), truth.flat()
+    matters = np.abs(true) > by_block(negligible_limits(replace(refit, estimate=truth)))
     # A parameter that the settings fix has an interval of no width.
     assessed = informed & (table.lower < table.upper)
     called = table.verdict.map({"positive": 1, "negative": -1}).fillna(0)
@@ -145,10 +146,6 @@ def score(refit: Fit, truth: Parameters) -> pd.DataFrame:
         squared_error=((table.estimate - true) ** 2).where(informed),
         squared_truth=np.where(informed & refit.usable, true**2, np.nan),
     )
-
-
-def _as_rows(matrix: np.ndarray) -> np.ndarray:
-    return Parameters.from_matrix(matrix).flat()
 
 
 def _summaries(rows: pd.DataFrame) -> Iterator[dict[str, str | float]]:

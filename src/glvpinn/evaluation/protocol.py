@@ -7,7 +7,7 @@ import numpy as np
 from glvpinn.core.arrays import Flags, Floats
 from glvpinn.core.errors import InputError
 from glvpinn.core.study import Study, Subject
-from glvpinn.estimators.ridge import FLOOR, FOLDS, MOST_LEFT_OUT_SINGLY, averaged, median_total
+from glvpinn.estimators.ridge import FOLDS, MOST_LEFT_OUT_SINGLY
 
 HELD_OUT_SHARE = 0.25  # of a single subject's times
 FEWEST_TIMES = 5
@@ -17,11 +17,6 @@ FEWEST_TIMES = 5
 class Fold:
     training: Study
     held_out: tuple[Subject, ...]  # each is forecast from its first time
-
-
-def floor_of(study: Study) -> float:
-    """What is added to abundances before taking logarithms."""
-    return FLOOR * median_total(study)
 
 
 def folds_of(study: Study) -> list[Fold]:
@@ -60,19 +55,19 @@ def first_sample(subject: Subject, training: Study) -> Floats:
 
     A missing reading is taken from the training subjects, never from the subject's later samples.
     """
-    start = averaged(subject)[1][0]
+    start = subject.averaged()[1][0]
     for taxon in np.flatnonzero(np.isnan(start) & subject.present[0]):
         nearest = []
-        for times, means in map(averaged, training.subjects):
+        for times, means in map(Subject.averaged, training.subjects):
             if (known := ~np.isnan(means[:, taxon])).any():
                 nearest.append(np.interp(subject.times[0], times[known], means[known, taxon]))
-        start[taxon] = _geometric_mean(nearest, floor_of(training))
+        start[taxon] = _geometric_mean(nearest, training.floor)
     return np.nan_to_num(start).clip(0)
 
 
 def design_of(subject: Subject, training: Study) -> Subject:
     """All that a forecast may know: the times, the design, and each taxon's amount on entering."""
-    floor = floor_of(training)
+    floor = training.floor
     start = first_sample(subject, training)
     amounts = np.where(start > 0, start, floor / 2)
     for taxon in np.flatnonzero(~subject.present[0] & subject.present[-1]):

@@ -29,18 +29,12 @@ def noise_scale(fit: Fit) -> Scale:
     if fit.noise is not None:
         floor = np.maximum(fit.noise.floor, 1e-12 * study.typical_abundances)
         return Scale(floor if fit.noise.kind == "log" else None)
-    values = np.concatenate([measured(study, index) for index in range(len(study.subjects))])
+    values = np.concatenate([subject.readings for subject in study.subjects])
     ranges = [np.nanquantile(c, [0.05, 0.95]) for c in values.T if not np.isnan(c).all()]
     wide = np.mean([high > 10 * low for low, high in ranges]) > 0.5
     if not wide or (values < 0).mean() > 0.01:
         return Scale(None)
     return Scale(1e-3 * study.typical_abundances)
-
-
-def measured(study: Study, index: int) -> Floats:
-    """A subject's abundances, with NaN where a taxon is absent."""
-    subject = study.subjects[index]
-    return np.where(subject.observed, subject.abundances, np.nan)
 
 
 def equation_curve(fit: Fit, index: int) -> Trajectory:
@@ -56,19 +50,24 @@ def equation_curve(fit: Fit, index: int) -> Trajectory:
 
 def residuals(study: Study, index: int, curve: Trajectory, scale: Scale) -> Floats:
     """Measured minus fitted, as (samples, taxa) on the noise's scale."""
-    times = study.subjects[index].times
-    fitted = [np.interp(times, curve.times, column) for column in scale(curve.mean).T]
-    return scale(measured(study, index)) - np.column_stack(fitted)
+    subject = study.subjects[index]
+    fitted = [np.interp(subject.times, curve.times, column) for column in scale(curve.mean).T]
+    return scale(subject.readings) - np.column_stack(fitted)
+
+
+def autocorrelations(each: list[Floats]) -> tuple[Floats, Floats]:
+    """Each taxon's correlation between one residual of a subject and the next, and its pairs."""
+    earlier, later = (np.vstack([part[rows] for part in each]) for rows in np.s_[:-1, 1:])
+    pairs = np.isfinite(earlier * later)
+    earlier, later = np.where(pairs, earlier, 0), np.where(pairs, later, 0)
+    squares = (earlier**2 + later**2).sum(axis=0)
+    correlation = 2 * (earlier * later).sum(axis=0) / np.where(squares > 0, squares, np.nan)
+    return correlation, pairs.sum(axis=0)
 
 
 def structured_taxa(study: Study, curves: tuple[Trajectory, ...], scale: Scale) -> list[str]:
     """Those whose residuals about the curves clearly foretell the next, the worst first."""
     each = [residuals(study, index, curve, scale) for index, curve in enumerate(curves)]
-    earlier, later = (np.vstack([part[rows] for part in each]) for rows in np.s_[:-1, 1:])
-    pairs = np.isfinite(earlier * later)
-    earlier, later = np.where(pairs, earlier, 0), np.where(pairs, later, 0)
-    correlation = (
-        2 * (earlier * later).sum(axis=0) / (earlier**2 + later**2).sum(axis=0).clip(1e-300)
-    )
-    least = np.maximum(LEAST_CORRELATION, 3.5 / np.sqrt(pairs.sum(axis=0).clip(1)))
+    correlation, pairs = autocorrelations(each)
+    least = np.maximum(LEAST_CORRELATION, 3.5 / np.sqrt(pairs.clip(1)))
     return [study.taxa[i] for i in np.argsort(-correlation) if correlation[i] > least[i]]

@@ -14,7 +14,7 @@ from glvpinn.core.study import Study, Subject
 from glvpinn.estimators.method import Method, named_method
 from glvpinn.estimators.run import run_method
 from glvpinn.evaluation.baselines import MODEL_FREE
-from glvpinn.evaluation.protocol import design_of, floor_of, folds_of, score
+from glvpinn.evaluation.protocol import design_of, folds_of, score
 
 log = logging.getLogger(__name__)
 
@@ -45,7 +45,7 @@ def validate_method(study: Study, method: Method | str, seed: int) -> pd.DataFra
     if isinstance(method, str) and method not in MODEL_FREE:
         method = named_method(method)
     name = method if isinstance(method, str) else method.name
-    floor, folds = floor_of(study), folds_of(study)
+    floor, folds = study.floor, folds_of(study)
     rows = {}
     for number, fold in enumerate(folds):
         clock = time.perf_counter()

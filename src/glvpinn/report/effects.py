@@ -5,7 +5,6 @@ from dataclasses import dataclass
 import numpy as np
 
 from glvpinn.core.fit import Fit
-from glvpinn.core.verdicts import largest_doses
 from glvpinn.report.words import number
 
 SIGNED = ("positive", "negative")
@@ -67,7 +66,7 @@ def effects_of(fit: Fit) -> list[Effect]:
     ]
     columns = {source: column for column, source in enumerate(sources)}
     rows = {name: row for row, name in enumerate(study.taxa)}
-    levels = [1.0, *study.typical_abundances.tolist(), *largest_doses(study).tolist()]
+    levels = [1.0, *study.typical_abundances.tolist(), *study.largest_doses.tolist()]
     effects = []
     for entry in fit.parameter_table().to_dict("records"):
         column = columns[entry["kind"], entry["source"]]

@@ -6,7 +6,7 @@ import numpy as np
 
 from glvpinn.core.arrays import Floats
 from glvpinn.core.fit import Fit, Trajectory
-from glvpinn.evaluation.residuals import Scale, measured, residuals
+from glvpinn.evaluation.residuals import Scale, autocorrelations, residuals
 from glvpinn.report.chart import Axis, Chart
 
 LEFT, RIGHT, TOP, BOTTOM = 50, 320, 8, 200
@@ -33,18 +33,15 @@ class Residuals:
 
 def residual_charts(fit: Fit, curves: tuple[Trajectory, ...], scale: Scale) -> Residuals:
     study = fit.study
-    indices = range(len(study.subjects))
-    each = [residuals(study, index, curves[index], scale) for index in indices]
+    each = [residuals(study, index, curve, scale) for index, curve in enumerate(curves)]
     errors = np.vstack(each)
     rms = np.sqrt(_mean(errors**2))
-    spread = np.where(rms > 0, rms, 1)
-    standard = errors / spread
-    lagged = _mean(np.vstack([part[1:] * part[:-1] for part in each])) / spread**2
+    standard = errors / np.where(rms > 0, rms, 1)
     levels = np.full((2, len(rms)), np.nan)
     if fit.noise is not None:
         levels = np.median([fit.noise.measurement, fit.noise.process], axis=1)
     counts = np.isfinite(errors).sum(axis=0)
-    columns = np.array([_mean(errors), rms, lagged.clip(-1, 1), *levels]).T.tolist()
+    columns = np.array([_mean(errors), rms, autocorrelations(each)[0], *levels]).T.tolist()
     taxa = [
         TaxonResiduals(name, int(count), *values)
         for name, count, values in zip(study.taxa, counts, columns, strict=True)
@@ -52,7 +49,7 @@ def residual_charts(fit: Fit, curves: tuple[Trajectory, ...], scale: Scale) -> R
 
     known = np.isfinite(standard)
     times = np.concatenate([subject.times for subject in study.subjects])
-    fitted = np.vstack([scale(measured(study, index)) for index in indices]) - errors
+    fitted = np.vstack([scale(subject.readings) for subject in study.subjects]) - errors
     if scale.floor is not None:
         fitted = np.exp(fitted)
     relative = (fitted / study.typical_abundances)[known]

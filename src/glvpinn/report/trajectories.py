@@ -7,7 +7,7 @@ import numpy as np
 from glvpinn.core.arrays import Floats
 from glvpinn.core.fit import Trajectory
 from glvpinn.core.study import Study, Subject
-from glvpinn.evaluation.residuals import Scale, measured
+from glvpinn.evaluation.residuals import Scale
 from glvpinn.report.chart import Axis, Chart
 
 LEFT, RIGHT, TOP, BOTTOM = 50, 240, 6, 132
@@ -27,7 +27,7 @@ def trajectory_charts(
     study: Study, scale: Scale, fitted: tuple[Trajectory, ...], solved: tuple[Trajectory, ...]
 ) -> list[SubjectCharts]:
     """`fitted` and `solved` hold a curve for each subject, or none. A taxon has one y axis."""
-    samples = [measured(study, index) for index in range(len(study.subjects))]
+    samples = [subject.readings for subject in study.subjects]
     lowest = np.full(len(study.taxa), -np.inf) if scale.floor is None else scale.floor / 2
     extent = np.vstack(samples).clip(lowest)
     y_axes = [Axis.around(c, BOTTOM, TOP, log=scale.floor is not None, pad=0.1) for c in extent.T]

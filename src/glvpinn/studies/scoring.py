@@ -10,7 +10,7 @@ import numpy as np
 import pandas as pd
 
 from glvpinn.core.fit import Fit
-from glvpinn.core.parameters import Parameters
+from glvpinn.core.parameters import by_block
 from glvpinn.core.verdicts import parameter_table
 from glvpinn.estimators.combine import pool_members
 from glvpinn.evaluation.errors import band_scores, interval_scores, rmse, sign_accuracy
@@ -113,7 +113,7 @@ def _estimates(record: Record, fit: Fit, simulation: Simulation) -> Rows:
     columns = {"truth": simulation.truth.as_matrix(), "estimate": fit.estimate.as_matrix()}
     if "intervals" in record.arrays:
         columns["lower"], columns["upper"] = record.arrays["intervals"][:, -1]
-    flat = {name: Parameters.from_matrix(matrix).flat() for name, matrix in columns.items()}
+    flat = {name: by_block(matrix) for name, matrix in columns.items()}
     return [row | {name: values[i] for name, values in flat.items()} for i, row in enumerate(names)]
 
 

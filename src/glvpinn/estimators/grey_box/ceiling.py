@@ -22,10 +22,9 @@ class Ceiling(NamedTuple):
 
 def ceiling_over(x: Floats, scaled: Scaled, abundance: float | None, weight: float) -> Ceiling:
     """`x` holds scaled states along the paths, as (taxa, points)."""
-    largest = max(np.nansum(subject.abundances, axis=1).max() for subject in scaled.study.subjects)
     return Ceiling(
         x.T[np.linspace(0, x.shape[1] - 1, PROBES).astype(int)].copy(),
-        (abundance or HEADROOM * largest) / scaled.abundance_units,
+        (abundance or HEADROOM * scaled.study.largest_total) / scaled.abundance_units,
         float(np.sqrt(weight / PROBES)),
     )
 

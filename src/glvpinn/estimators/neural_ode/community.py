@@ -18,7 +18,6 @@ from glvpinn.core.fit import Fit
 from glvpinn.core.parameters import Parameters
 from glvpinn.core.scenario import fitted_samples
 from glvpinn.core.study import Study, Subject, edges_within
-from glvpinn.core.verdicts import largest_doses
 from glvpinn.hybrid.model import Model
 from glvpinn.hybrid.network import Network
 from glvpinn.hybrid.series import Forcing, Series
@@ -31,7 +30,7 @@ class Community:
     def __init__(self, study: Study) -> None:
         self.study, self.taxa = study, len(study.taxa)
         self.time_unit = study.duration / DURATION
-        self.scales = NETWORK_SCALE * np.append(study.typical_abundances, largest_doses(study))
+        self.scales = NETWORK_SCALE * np.append(study.typical_abundances, study.largest_doses)
         self.names = _names("x", self.taxa) + _names("u", len(study.perturbations))
 
     def squashed(self, x: Floats, u: Floats) -> dict[str, Floats]:

@@ -8,7 +8,6 @@ import numpy as np
 
 from glvpinn.core.arrays import Flags, Floats
 from glvpinn.core.study import Study, Subject, edges_within
-from glvpinn.core.verdicts import largest_doses
 
 NoiseKind = Literal["additive", "log"]
 # Where some readings are zero, the smallest of the others are mostly counting noise. Abundances
@@ -110,7 +109,7 @@ def rescale(study: Study) -> Scaled:
     """Abundances in each taxon's root mean square; time between the sampling gap and duration."""
     gaps = np.concatenate([np.diff(np.unique(subject.times)) for subject in study.subjects])
     units = study.typical_abundances
-    readings = np.concatenate([np.where(s.observed, s.abundances, np.nan) for s in study.subjects])
+    readings = np.concatenate([subject.readings for subject in study.subjects])
     limits = np.where(readings > 0, readings, np.inf).min(axis=0) / units
     limits[np.isinf(limits)] = FLOOR
     if study.detection_limits is not None:
@@ -120,7 +119,7 @@ def rescale(study: Study) -> Scaled:
         time_unit=float(np.sqrt(np.median(gaps) * study.duration)),
         gap=float(np.sqrt(np.median(gaps) / study.duration)),
         abundance_units=units,
-        dose_units=largest_doses(study),
+        dose_units=study.largest_doses,
         limits=limits,
         floor=FLOOR if (readings / units < limits).any() else 0.0,
     )

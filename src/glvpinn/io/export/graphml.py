@@ -7,7 +7,6 @@ import networkx as nx
 import numpy as np
 
 from glvpinn.core.fit import Fit
-from glvpinn.core.verdicts import largest_doses
 from glvpinn.io.export.text import xml_text
 
 
@@ -22,7 +21,7 @@ def as_graphml(fit: Fit) -> bytes:
     nodes: dict[tuple[str, str], tuple[str, float]] = {}
     for edge_kind, kind, names, levels in (
         ("interaction", "taxon", study.taxa, study.typical_abundances),
-        ("susceptibility", "perturbation", study.perturbations, largest_doses(study)),
+        ("susceptibility", "perturbation", study.perturbations, study.largest_doses),
     ):
         for name, level in zip(names, levels.tolist(), strict=True):
             node = xml_text(name)
