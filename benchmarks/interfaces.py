@@ -78,4 +78,4 @@ if __name__ == "__main__":
             if os.fork() == 0:
                 time_functions(size)
                 os._exit(0)
-            os.wait()
+            assert os.wait()[1] == 0

@@ -1,4 +1,4 @@
-# The studies at the papers' scale. README.md beside this file explains every key.
+# The studies at the papers' scale. README.md beside this file explains how to change them.
 run: paper
 seed: 2027
 simulations: 50

@@ -188,6 +188,9 @@ def test_a_neural_ode_learns_the_dynamics_and_their_nearest_glv():
     assert scores["forecast_rmse"] < 0.1
     assert scores["coverage"] > 0.6
     np.testing.assert_allclose(fit.estimate.as_matrix(), simulation.truth.as_matrix(), atol=0.1)
+    untrained = {"width": 8, "adam_steps": 0, "iterations": 0}
+    assert fit.status == "ok"
+    assert glvpinn.fit(simulation.study, "neural_ode", settings=untrained).status == "not_converged"
 
 
 def test_the_members_spread_gives_students_prediction_interval():

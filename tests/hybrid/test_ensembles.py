@@ -128,6 +128,9 @@ def test_regions_cover_at_their_level():
 
     *members, truth = np.random.default_rng(2).normal(size=(6, 20_000))
     assert bands.trajectory_band(np.array(members)).holds(truth).mean() == pytest.approx(0.95, 0.01)
+    with_lost = np.array([*members[:3], np.full(20_000, np.inf), np.full(20_000, np.nan)])
+    assert bands.trajectory_band(with_lost).holds(truth).mean() == pytest.approx(0.95, 0.01)
+    assert np.isnan(bands.trajectory_band(with_lost[2:], noise_variance=1).upper).all()
     assert bands.Band(*np.array([[0], [-1], [1]])).score(np.array([1.5])) == pytest.approx(22)
 
 

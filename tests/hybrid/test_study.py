@@ -14,7 +14,7 @@ from glvpinn.core.catalogue import merged
 from glvpinn.core.errors import InputError
 from glvpinn.core.settings import parse
 from glvpinn.studies.ude.figures import draw_figure
-from glvpinn.studies.ude.job import run_task
+from glvpinn.studies.ude.fitting import run_task
 from glvpinn.studies.ude.plan import UdePlan
 from glvpinn.studies.ude.settings import UdeStudy
 from glvpinn.studies.ude.stored import Stored

@@ -11,7 +11,9 @@ from glvpinn.core.catalogue import merged
 from glvpinn.core.errors import InputError
 from glvpinn.evaluation.tables import improvement, summarise
 from glvpinn.studies import reference
+from glvpinn.studies.datasets.plan import DatasetPlan
 from glvpinn.studies.digest import imported_by
+from glvpinn.studies.missing.plan import MissingPlan
 from glvpinn.studies.plan import Plan
 
 ROOT = Path(__file__).parents[2]
@@ -116,6 +118,21 @@ def test_tuning_has_its_own_simulations_and_hides_samples():
 def test_mistakes_name_the_key_and_the_remedy(change, message):
     with pytest.raises(InputError, match=message):
         plan(change)
+
+
+def test_study_d_obeys_the_limits_on_slow_estimators():
+    config = plan("most_simulations: {neural_ode: 3}").config
+    jobs = MissingPlan(config, "run").jobs.values()
+    last = {job.method["estimator"]: job.simulations[-1] for job in jobs}
+    assert last == {"posterior": 29, "grey_box": 29, "neural_ode": 2}
+    with pytest.raises(InputError, match="Did you mean 'glv'"):
+        MissingPlan(plan("missing_terms: {only: {gvl: [posterior]}}").config, "run")
+
+
+def test_the_baseline_of_a_data_set_gets_the_noise_of_its_method():
+    entry = "{public: stein2013, methods: [{name: logs, extends: posterior, noise: log}]}"
+    datasets = DatasetPlan(plan(f"datasets: {{mice: {entry}}}").config, Path("run"))
+    assert datasets.methods["mice"]["no_interactions"].settings.noise == "log"
 
 
 def test_fitting_code_holds_no_plotting_and_no_other_estimator():

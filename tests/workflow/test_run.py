@@ -269,6 +269,10 @@ def test_a_data_set_gets_fits_reports_and_scores(checkout):
     windows = checkout / "my data/perturbations.csv"
     windows.write_text(windows.read_text().replace("200", "210"))
     assert planned(checkout, config)["fit_dataset"] == 1
+    windows.write_text(windows.read_text().replace("210", "soon"))
+    output = snakemake(checkout, "--cores", "2", config=config, status=1)
+    assert "soon" in output
+    assert "InputError" not in output
 
 
 def test_a_config_mistake_stops_the_run_with_a_message(checkout):
@@ -276,6 +280,7 @@ def test_a_config_mistake_stops_the_run_with_a_message(checkout):
     assert "Did you mean 'block_size'?" in output
     assert "Traceback" not in output
     assert "Add one under" in snakemake(checkout, "ablations", "--cores", "1", status=2)
+    assert "no data set" in snakemake(checkout, "real_data", "--cores", "1", status=2)
 
 
 def test_slurm_profile_plans_jobs_with_resources(checkout):

@@ -29,6 +29,8 @@ with config_errors():
     PLAN = Plan(merged(DEFAULTS, config))
 SETTINGS = PLAN.config
 RUN = str(PLAN.folder)
+# For the report's front page.
+config.update(run=SETTINGS.run, simulations=SETTINGS.simulations)
 
 
 def one_of(names):
@@ -36,8 +38,11 @@ def one_of(names):
     return "|".join(names) or "(?!)"
 
 
-def no_ablations(wildcards):
-    with config_errors():
-        raise InputError(
-            "there is no ablation. Add one under `methods`, as config/README.md shows."
-        )
+def refusing(message):
+    """An input function for a target that the config gives nothing to make."""
+
+    def refuse(wildcards):
+        with config_errors():
+            raise InputError(message)
+
+    return refuse

@@ -66,6 +66,6 @@ rule missing_figure:
     conda:
         "../envs/glvpinn.yaml"
     params:
-        code=code_digest("glvpinn.studies.missing.figure"),
+        code=code_digest("glvpinn.report.missing_terms"),
     script:
         "../scripts/missing_figure.py"

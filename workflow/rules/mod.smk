@@ -7,7 +7,8 @@ with config_errors():
 rule mod_fit:
     """Make one kind of ensemble for a block of pairs. All kinds but `standard` start from it."""
     input:
-        lambda wildcards: MOD.sources(wildcards.job),
+        # A job's name hashes its source's settings, so the age of a copied file says nothing.
+        ancient(lambda wildcards: MOD.sources(wildcards.job)),
     output:
         f"{RUN}/fits/{fits_folder('mod')}/{{job}}.npz",
     log:

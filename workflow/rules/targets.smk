@@ -6,20 +6,17 @@ if PLAN.tables_of(CHOSEN):
 
 
 # One target a study, as in `snakemake study_a`.
-for study, files in STUDIES.items():
+EMPTY = {
+    "ablations": "there is no ablation. Add one under `methods`, as config/README.md shows.",
+    "real_data": "there is no data set. Add --configfile config/real_data.yaml, or your own.",
+}
+for study in EMPTY | STUDIES:
 
     rule:
         name:
             study
         input:
-            files,
-
-
-if "ablations" not in STUDIES:
-
-    rule ablations:
-        input:
-            no_ablations,
+            STUDIES.get(study) or refusing(EMPTY.get(study, f"{study} is given nothing to run.")),
 
 
 rule publish:

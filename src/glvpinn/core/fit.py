@@ -17,8 +17,8 @@ if TYPE_CHECKING:
 
     from glvpinn.core.what_if import WhatIf
 
-# `not_converged` has usable numbers and a warning; the last two have NaN estimates.
 Status = Literal["ok", "not_converged", "diverged", "failed"]
+USABLE = ("ok", "not_converged")  # The others have NaN estimates.
 
 
 @dataclass(frozen=True, eq=False)
@@ -57,7 +57,7 @@ class Fit:
 
     @property
     def usable(self) -> bool:
-        return self.status in ("ok", "not_converged")
+        return self.status in USABLE
 
     @classmethod
     def without_estimate(cls, study: Study, status: Status, reason: str) -> Self:

@@ -51,7 +51,7 @@ def simulate_forward(
     count = draws if fit.draws or noise or fit.members else 1
     available = fit.draws or fit.some_draws(1)
     parameters = available.map(lambda block: block[spaced(count, len(block))])
-    process = np.zeros(parameters.growth.shape)
+    process: Floats = np.zeros(parameters.growth.shape)
     if noise is not None:
         levels = spaced(count, len(noise.process))
         process = noise.process[levels]
@@ -111,12 +111,10 @@ def _paths(
                 longest = _step_length(some, strengths[moving], x[moving], u)
                 step = np.minimum(longest.clip(shortest), left[moving])
                 # Half of the noise on either side of the step keeps the stationary variance.
-                kicks = rng.normal(
-                    0, process[moving] * np.sqrt(step / 2)[:, None], (2, *some.growth.shape)
-                )
-                moved = _advance(some, _times_exp(x[moving], kicks[0]), u, step, ceiling)
+                sds = process[moving] * np.sqrt(step / 2)[:, None]
+                moved = _advance(some, _kicked(x[moving], sds, rng), u, step, ceiling)
                 capped[moving] |= (moved >= ceiling).any(axis=1)
-                x[moving] = _times_exp(moved, kicks[1]).clip(max=ceiling)
+                x[moving] = _kicked(moved, sds, rng).clip(max=ceiling)
                 left[moving] -= step
             now = end
         x[:, entering[sample]] = starts[:, entering[sample]]
@@ -143,6 +141,10 @@ def _widened(
     paths = np.log(_paths(study, design, starts, members, still, ceiling, rng)[0].clip(TINY))
     deviations = np.tensordot(weights, paths - paths.mean(axis=0), 1)
     return _times_exp(states, deviations).clip(max=ceiling)
+
+
+def _kicked(x: Floats, sds: Floats, rng: np.random.Generator) -> Floats:
+    return _times_exp(x, sds * rng.standard_normal(x.shape)) if sds.any() else x
 
 
 def _times_exp(x: Floats, exponent: Floats) -> Floats:

@@ -13,7 +13,11 @@ from glvpinn.estimators.interface import load_estimator
 
 
 class Wrapping(Settings):
-    """The keys that every method has beside its estimator's settings."""
+    """The keys that every method has beside its estimator's settings.
+
+    An entry may also have `extends`, `sweep`, `name` and `generator`, which the configuration's
+    README explains.
+    """
 
     estimator: str
     """Which estimator does the fitting."""

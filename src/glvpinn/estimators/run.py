@@ -7,6 +7,7 @@ from importlib import import_module
 
 import numpy as np
 
+from glvpinn.core.errors import InputError
 from glvpinn.core.fit import Fit
 from glvpinn.core.seeds import derive_seed
 from glvpinn.core.study import Study
@@ -26,6 +27,8 @@ def run_method(study: Study, method: Method, seed: int) -> Fit:
 
 def run_member(study: Study, method: Method, seed: int, member: int) -> Fit:
     """One member of an ensemble. Member 0 is the method's fit without an ensemble."""
+    if study.duration <= 0:
+        raise InputError("No subject was sampled at two different times. Rates need a series.")
     if method.wrapping.members > 1:
         log.info("Member %d of %d", member + 1, method.wrapping.members)
     seed = derive_seed(seed, "member", member)

@@ -8,7 +8,7 @@ import numpy as np
 import pandas as pd
 
 from glvpinn.core.errors import InputError
-from glvpinn.core.fit import Fit
+from glvpinn.core.fit import USABLE, Fit
 from glvpinn.core.forecast import simulate_forward
 from glvpinn.core.noise import Noise
 from glvpinn.core.parameters import Parameters, by_block
@@ -43,18 +43,17 @@ def calibrate(fit: Fit, simulations: int = 10, seed: int = 0) -> Calibration:
         raise InputError(f"simulations: choose from 1 to {MOST_SIMULATIONS}, not {simulations}.")
     method = parse_method(fit.method, fit.settings)
     studies, blow_up_share = simulated_studies(fit, simulations, seed)
-    scored, statuses, detections, failed = [], [], [], 0
+    scored, statuses, detections = [], [], []
     for count, (truth, study) in enumerate(studies):
         refit = run_method(study, method, derive_seed(seed, "refit", count))
         log.info("Simulation %d of %d: %s", count + 1, len(studies), refit.status)
         statuses.append(refit.status)
-        failed += not refit.usable
         detections.append(refit.diagnostics.get("misfit_detected"))
         scored.append(score(refit, truth).assign(simulation=count))
     rows = pd.concat(scored)
     summary = pd.DataFrame(_summaries(rows)).assign(
         n=len(statuses),
-        n_failed=failed,
+        n_failed=sum(status not in USABLE for status in statuses),
         n_not_converged=statuses.count("not_converged"),
         blow_up_share=blow_up_share,
     )

@@ -12,6 +12,7 @@ from glvpinn.core.forecast import simulate_forward
 from glvpinn.core.seeds import derive_seed
 from glvpinn.core.study import Study, Subject
 from glvpinn.estimators.method import Method, named_method
+from glvpinn.estimators.posterior.settings import PosteriorSettings
 from glvpinn.estimators.run import run_method
 from glvpinn.evaluation.baselines import MODEL_FREE
 from glvpinn.evaluation.protocol import design_of, folds_of, score
@@ -27,13 +28,19 @@ DRAWS = 400
 def validate(study: Study, method: Method | str = "posterior", seed: int = 0) -> pd.DataFrame:
     """The scores of `method` and of the four baselines, one row a method and subject."""
     method = named_method(method) if isinstance(method, str) else method
-    rivals: dict[str, Method | str] = {name: name for name in BASELINES if name != method.name}
-    if "no_interactions" in rivals and method.wrapping.estimator == "posterior":
-        # Otherwise a difference in the noise model would pass for an effect of interactions.
-        noise = {"noise": method.as_entry()["noise"]}
-        rivals["no_interactions"] = named_method("no_interactions", noise)
-    scores = [validate_method(study, each, seed) for each in (method, *rivals.values())]
+    rivals = [rival for name, rival in baselines_for(method).items() if name != method.name]
+    scores = [validate_method(study, each, seed) for each in (method, *rivals)]
     return pd.concat(scores, ignore_index=True)
+
+
+def baselines_for(method: Method) -> dict[str, Method | str]:
+    """Those that need no model are given by name."""
+    baselines = {name: name if name in MODEL_FREE else named_method(name) for name in BASELINES}
+    if isinstance(method.settings, PosteriorSettings):
+        # Otherwise a difference in the noise model would pass for an effect of interactions.
+        noise = {"noise": method.settings.noise}
+        baselines["no_interactions"] = named_method("no_interactions", noise)
+    return baselines
 
 
 def validate_method(study: Study, method: Method | str, seed: int) -> pd.DataFrame:

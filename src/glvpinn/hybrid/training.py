@@ -4,9 +4,8 @@ import warnings
 from collections.abc import Sequence
 
 import numpy as np
-from numpy.typing import NDArray
 
-from glvpinn.core.arrays import Floats
+from glvpinn.core.arrays import Floats, Indices
 from glvpinn.core.errors import InputError
 from glvpinn.hybrid.adam import adam
 from glvpinn.hybrid.bfgs import Bfgs
@@ -21,8 +20,6 @@ from glvpinn.hybrid.scaling import scaled
 from glvpinn.hybrid.series import Series, check_observed
 from glvpinn.hybrid.settings import Training
 from glvpinn.hybrid.starts import Starts, Status
-
-Rows = NDArray[np.intp]
 
 # Starts run in groups whose dense size × size matrices hold at most this many numbers.
 MATRIX_ENTRIES = 2**24
@@ -80,7 +77,7 @@ def _check(model: Model, series: Sequence[Series]) -> None:
 
 def _train_rows(
     starts: Starts,
-    rows: Rows,
+    rows: Indices,
     series: Sequence[Series],
     penalties: Sequence[Penalty],
     settings: Training,
@@ -121,7 +118,7 @@ def _descend(objective: Objective, points: Floats, settings: Training) -> Outcom
 
 
 def _record(
-    starts: Starts, rows: Rows, objective: Objective, outcome: Outcome, settings: Training
+    starts: Starts, rows: Indices, objective: Objective, outcome: Outcome, settings: Training
 ) -> None:
     """Check the outcome with the second solver, and write it into these rows."""
     trained = np.isfinite(outcome.value)[:, None]

@@ -1,6 +1,7 @@
 """The file that a fitting job writes: its fits, cut down to what the tables need."""
 
 import json
+from collections.abc import Iterable
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
@@ -11,8 +12,10 @@ import numpy as np
 from glvpinn.core.arrays import Floats
 from glvpinn.core.fit import Fit, Trajectory
 from glvpinn.core.parameters import Parameters
+from glvpinn.core.settings import Settings
 from glvpinn.core.study import Study
 from glvpinn.io.files import atomic_file
+from glvpinn.studies.provenance import cost, origin
 
 # Central intervals are kept in place of the draws, which would be a hundred times larger.
 LEVELS = np.array([0.2, 0.4, 0.6, 0.8, 0.9, 0.95])
@@ -65,6 +68,12 @@ def _rounded(array: Floats) -> Floats:
     """To one part in 4,000, which no table shows and which packs into a third of the space."""
     fraction, exponent = np.frexp(array)
     return np.ldexp(np.round(fraction * 4096) / 4096, exponent).astype(np.float32)
+
+
+def write_job(output: str, task: Settings, records: Iterable[Record]) -> None:
+    """Make the `records`, and save them with their task, origin and cost."""
+    made = list(records)
+    write_block(Path(output), made, {"task": task.model_dump(mode="json"), **origin(), **cost()})
 
 
 def write_block(path: Path, records: list[Record], job: dict[str, Any]) -> None:

@@ -1,18 +1,16 @@
 """The workflow's configuration."""
 
 from pathlib import Path
-from typing import Annotated, Any, Literal
+from typing import Any, Literal
 
 from pydantic import Field, NonNegativeFloat, PositiveInt, field_validator
 
-from glvpinn.core.settings import Settings
+from glvpinn.core.settings import Name, Settings
 from glvpinn.studies.datasets.settings import DatasetEntry
 from glvpinn.studies.missing.settings import MissingStudy
 from glvpinn.studies.mod.settings import ModStudy
 from glvpinn.studies.ude.settings import UdeStudy
 
-# These names become file names and Snakemake targets.
-Name = Annotated[str, Field(pattern=r"^[A-Za-z0-9][A-Za-z0-9_-]*$")]
 Choice = str | dict[str, Any]
 
 
@@ -84,9 +82,9 @@ class WorkflowConfig(Settings):
     missing_terms: MissingStudy = MissingStudy()
     """Study D."""
     ude: UdeStudy = UdeStudy()
-    """The study of regularised universal differential equations."""
+    """The study of universal differential equations, whose defaults are in config/ude.yaml."""
     mod: ModStudy = ModStudy()
-    """The study of MOD ensembles."""
+    """The study of MOD ensembles, whose defaults are in config/mod.yaml."""
 
     @field_validator("methods", "generators", "datasets", mode="before")
     @classmethod

@@ -2,12 +2,10 @@
 
 import logging
 from collections.abc import Iterator
-from pathlib import Path
 
 from glvpinn.estimators.method import parse_method
 from glvpinn.estimators.run import run_member
-from glvpinn.studies.blocks import Record, write_block
-from glvpinn.studies.provenance import cost, origin
+from glvpinn.studies.blocks import Record, write_job
 from glvpinn.studies.task import Task
 
 log = logging.getLogger(__name__)
@@ -15,9 +13,7 @@ log = logging.getLogger(__name__)
 
 def run_task(task_json: str, output: str) -> None:
     task = Task.model_validate_json(task_json)
-    records = list(records_of(task))
-    job = {"task": task.model_dump(mode="json"), **origin(), **cost()}
-    write_block(Path(output), records, job)
+    write_job(output, task, records_of(task))
 
 
 def records_of(task: Task) -> Iterator[Record]:

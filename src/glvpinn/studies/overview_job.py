@@ -5,7 +5,7 @@ from pathlib import Path
 
 import pandas as pd
 
-from glvpinn.studies.table_job import save_table
+from glvpinn.studies.saving import save_table
 
 
 def write_overview(folders: Sequence[str], fits: str, bands: str, estimates: str) -> None:

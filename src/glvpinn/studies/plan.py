@@ -1,4 +1,4 @@
-"""From a config to the jobs and files of a run. Every mistake in the config surfaces here."""
+"""From a config to the jobs and files of the gLV tables. Mistakes surface before any job runs."""
 
 from collections.abc import Iterator, Mapping
 from math import ceil
@@ -8,10 +8,10 @@ from typing import Any
 from glvpinn.core.errors import InputError, suggest
 from glvpinn.core.settings import parse
 from glvpinn.estimators.interface import load_estimator
-from glvpinn.estimators.method import method_catalogue
-from glvpinn.simulation.named import generator_catalogue, named_generator
+from glvpinn.simulation.named import named_generator
 from glvpinn.studies.config import Table, WorkflowConfig
 from glvpinn.studies.digest import canonical, code_digest, fingerprint, fits_folder
+from glvpinn.studies.paths import figure_files, table_files
 from glvpinn.studies.rows import Resolver, expand
 from glvpinn.studies.table_task import Row, TableTask
 from glvpinn.studies.task import Task, chunks
@@ -35,9 +35,7 @@ class Plan:
         self.folder = Path("results", config.run)
         if self.folder.resolve() == config.publish_to.resolve() or config.run == "published":
             raise InputError(f"run: '{config.run}' is for published results. Pick another name.")
-        self._resolver = Resolver(
-            config, method_catalogue(config.methods), generator_catalogue(config.generators)
-        )
+        self._resolver = Resolver(config)
         self._check_entries()
         self.tables = self._wanted_tables()
         self.rows = {name: self._resolver.rows(name, table) for name, table in self.tables.items()}
@@ -108,11 +106,9 @@ class Plan:
         """The tables and figures of each study."""
         files: dict[str, list[str]] = {}
         for name, table in self.tables.items():
-            files.setdefault(table.study, []).append(f"{self.folder}/tables/{name}.csv")
+            files.setdefault(table.study, []).extend(table_files(self.folder, name))
         for name, figure in self.figures.items():
-            files[self.tables[figure.table].study] += [
-                f"{self.folder}/figures/{name}.{suffix}" for suffix in ("png", "pdf")
-            ]
+            files[self.tables[figure.table].study] += figure_files(self.folder, name)
         return files
 
     def chosen(self, available: Mapping[str, Any]) -> list[str]:

@@ -8,8 +8,9 @@ from glvpinn.core.catalogue import Catalogue, Entry, merged
 from glvpinn.core.errors import InputError, suggest
 from glvpinn.core.seeds import derive_seed
 from glvpinn.core.settings import parse
-from glvpinn.estimators.method import Method, parse_method
+from glvpinn.estimators.method import Method, method_catalogue, parse_method
 from glvpinn.simulation.generator import Generator
+from glvpinn.simulation.named import generator_catalogue
 from glvpinn.studies.config import Choice, Table, WorkflowConfig
 from glvpinn.studies.table_task import Row
 from glvpinn.studies.task import Series
@@ -18,8 +19,10 @@ NO_DATA = {"name": "no_data", "estimator": "no_data", "ranges": "generator"}
 
 
 class Resolver:
-    def __init__(self, config: WorkflowConfig, methods: Catalogue, generators: Catalogue) -> None:
-        self.config, self.methods, self.generators = config, methods, generators
+    def __init__(self, config: WorkflowConfig) -> None:
+        self.config = config
+        self.methods = method_catalogue(config.methods)
+        self.generators = generator_catalogue(config.generators)
 
     def rows(self, name: str, table: Table) -> list[Row]:
         where = f"tables.{name}"
@@ -60,8 +63,6 @@ class Resolver:
     def _rows(
         self, choice: Choice, generator_choice: Choice, table: Table, where: str
     ) -> Iterator[Row]:
-        simulations = min(table.simulations or self.config.simulations, self.config.simulations)
-        limits = self.config.most_simulations
         for name, swept, entry in expand(self.methods, choice, f"{where}.methods"):
             own = entry.pop("generator", generator_choice)
             if own != generator_choice:
@@ -82,8 +83,12 @@ class Resolver:
                     ),
                     members=changed.pop("members", 1),
                     method=changed,
-                    simulations=min(simulations, limits.get(changed["estimator"], simulations)),
+                    simulations=self.simulations(method, table.simulations),
                 )
+
+    def simulations(self, method: Method, most: int | None) -> int:
+        slow = self.config.most_simulations.get(method.wrapping.estimator)
+        return min(limit for limit in (self.config.simulations, most, slow) if limit)
 
     def method_on(self, generator: Generator, name: str, entry: Entry) -> Method:
         entry = merged(self.config.on_simulations.get(str(entry.get("estimator")), {}), entry)

@@ -5,7 +5,7 @@ from pathlib import Path
 import pandas as pd
 
 from glvpinn.evaluation.tables import summarise
-from glvpinn.io.files import atomic_file, write_csv
+from glvpinn.studies.saving import save_table
 from glvpinn.studies.scoring import DETAILS, score_row
 from glvpinn.studies.table_task import TableTask
 
@@ -35,10 +35,3 @@ def write_table(task_json: str, output: str, details_folder: str) -> None:
         filled = [frame for frame in frames if len(frame)] or frames[:1]
         save_table(pd.concat(filled), Path(details_folder, f"{name}.csv"))
     save_table(table, Path(output))
-
-
-def save_table(table: pd.DataFrame, path: Path, digits: int = 6) -> None:
-    """Write `table` whole or not at all, to so many significant digits."""
-    floats = table.select_dtypes("floating").map(lambda value: float(f"{value:.{digits}g}"))
-    with atomic_file(path, overwrite=True) as scratch:
-        write_csv(table.assign(**{name: floats[name].to_numpy() for name in floats}), scratch)

@@ -62,6 +62,7 @@ def _agrees(file: Path) -> bool:
 
 
 def _glv_agrees(stored_task: dict[str, Any], stored: Record) -> bool:
+    # A stored task may have keys that say nothing about the fit.
     task = Task.model_validate({key: stored_task[key] for key in Task.model_fields})
     again = next(fit_job.records_of(task))
     old, new = stored.arrays["estimate"], again.arrays["estimate"]
@@ -85,8 +86,7 @@ def _ude_agrees(stored_task: dict[str, Any], stored: Record) -> bool:
     from glvpinn.studies.ude.fitting import Trial
     from glvpinn.studies.ude.task import Task as UdeTask
 
-    task = UdeTask.model_validate(stored_task)
-    again = Trial(task).run(task.weights[0])[1]
+    again = next(Trial(UdeTask.model_validate(stored_task)).records()).arrays
     # Objectives are sorted, and single starts may end in another minimum.
     old, new = (a["objective"][len(a["objective"]) // 4] for a in (stored.arrays, again))
     return bool(np.isclose(new, old, rtol=TOLERANCE, equal_nan=True))
@@ -109,17 +109,16 @@ def _mod_agrees(stored_task: dict[str, Any], stored: Record, folder: Path) -> bo
 
 
 def main(published: Path, run: Path | None = None) -> int:
-    verdicts = verify(published)
+    if not (verdicts := verify(published)):
+        print(f"{published} holds no fits. Check the path.", file=sys.stderr)
+        return 2
     if run is None:
         return 0 if all(verdicts.values()) else 1
     for folder, agrees in verdicts.items():
         if agrees:
-            shutil.copytree(
-                folder,
-                run / "fits" / fits_folder(folder.parent.name),
-                copy_function=shutil.copy,
-                dirs_exist_ok=True,
-            )
+            # The copies must be newer than the workflow's scripts, or Snakemake would rerun them.
+            target = run / "fits" / fits_folder(folder.parent.name)
+            shutil.copytree(folder, target, copy_function=shutil.copy, dirs_exist_ok=True)
     return 0
 
 

@@ -49,6 +49,12 @@ class Community:
 
         return _model(*sizes, rates)
 
+    def starts(self, model: Model, count: int, seed: int, output_scale: float) -> Floats:
+        """Random networks whose outputs are shrunk, so that the solver can always follow them."""
+        drawn = model.draw(count, seed)
+        drawn[:, -self.taxa * (model.network.hidden[-1] + 1) :] *= output_scale
+        return drawn
+
     def series(self, fit: Fit) -> list[Series]:
         """Each begins at the fit's own abundances, and a new one wherever a taxon enters."""
         first = min(subject.times[0] for subject in self.study.subjects)

@@ -37,11 +37,15 @@ def with_mod_members(fit: Fit, scenario: Scenario, seed: int) -> Fit:
         )
     community = Community(study)
     region, model = _visited(fit, scenario, community), community.model(WIDTH, estimate)
-    start = model.draw(1, seed)
-    start[:, -community.taxa * (WIDTH + 1) :] = 0
     log.info("Searching for models that fit the data and disagree on this forecast")
-    trained = Ensemble(model, start, np.zeros(1), 0.0)
-    ensemble = mod_ensemble(trained, community.series(fit), region, (), SETTINGS, seed)
+    trained = Ensemble(model, community.starts(model, 1, seed, output_scale=0), np.zeros(1), 0.0)
+    try:
+        ensemble = mod_ensemble(trained, community.series(fit), region, (), SETTINGS, seed)
+    except InputError as error:  # Its remedies are settings that a forecast does not offer.
+        raise InputError(
+            "MOD bands need a fit whose equation can be solved through every series, and this "
+            "one blows up or is too stiff. Use the usual bands."
+        ) from error
 
     # Members that the fit has already keep their own disagreement.
     copies = fit.members or fit.estimate_alone().some_draws(1)

@@ -59,8 +59,6 @@ def limit_taxa(study: Study, most: int) -> None:
 
 
 def find_peak(study: Study, settings: PosteriorSettings) -> Candidate:
-    if study.duration <= 0:
-        raise InputError("No subject was sampled at two different times. Rates need a series.")
     limit_taxa(study, MAX_TAXA)
     scaled = rescale(study)
     knowledge = gather(scaled, settings)

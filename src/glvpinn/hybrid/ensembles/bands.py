@@ -31,10 +31,11 @@ def trajectory_band(curves: Floats, noise_variance: float | None = None) -> Band
 
     With `noise_variance`, the band is for a reading. It is NaN where too few members are left.
     """
-    members = len(curves)
     left = np.ma.masked_invalid(curves)
     variance = left.var(0, ddof=1) if noise_variance is None else left.var(0) + noise_variance
-    multiplier = stats.t.ppf((1 + LEVEL) / 2, members - 1) * np.sqrt(1 + 1 / members)
+    counts = np.arange(len(curves) + 1)
+    multipliers = stats.t.ppf((1 + LEVEL) / 2, counts - 1) * np.sqrt(1 + 1 / counts.clip(1))
+    multiplier = multipliers[left.count(0)]
     mean, half = left.mean(0).filled(np.nan), multiplier * np.sqrt(variance.filled(np.nan))
     return Band(mean, mean - half, mean + half)
 

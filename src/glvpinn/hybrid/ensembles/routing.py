@@ -5,7 +5,7 @@ from dataclasses import dataclass, field
 import numpy as np
 from scipy.linalg import eigh
 
-from glvpinn.core.arrays import Floats
+from glvpinn.core.arrays import Floats, Indices
 from glvpinn.core.seeds import stream
 from glvpinn.hybrid.ensembles.disagreement import determinant_gradient, log_variance_gradient
 from glvpinn.hybrid.ensembles.ensemble import Ensemble
@@ -13,7 +13,7 @@ from glvpinn.hybrid.ensembles.field import Field
 from glvpinn.hybrid.ensembles.loss import Loss
 from glvpinn.hybrid.ensembles.minimise import lbfgs, steepest_descent
 from glvpinn.hybrid.ensembles.region import Region
-from glvpinn.hybrid.ensembles.sensitivity import Indices, sensitivities
+from glvpinn.hybrid.ensembles.sensitivity import sensitivities
 from glvpinn.hybrid.ensembles.settings import Routing
 
 KICK = 0.01

@@ -13,17 +13,14 @@ import jax
 import jax.numpy as jnp
 import numpy as np
 from jax import Array, lax
-from numpy.typing import NDArray
 
-from glvpinn.core.arrays import Floats
+from glvpinn.core.arrays import Floats, Indices
 from glvpinn.hybrid.ensembles.bundle import Bundle, Lanes
 from glvpinn.hybrid.model import Model, Unpacked
 from glvpinn.hybrid.origin import Origin
 from glvpinn.hybrid.runge_kutta import Log, stage_drive, traced, with_row
 from glvpinn.hybrid.tableaus import TERMS, Tableau, combined, resolvent
 from glvpinn.hybrid.xla import compiled
-
-Indices = NDArray[np.intp]
 
 
 def sensitivities(bundle: Bundle, flat: Floats, times: Indices, coordinates: Indices) -> Floats:

@@ -98,7 +98,7 @@ class Joint(Acceptance):
 
 
 class Laplace(Acceptance):
-    """Draws from a normal approximation at one model. They are not held to the threshold."""
+    """Draws from a normal approximation at one model. Only that one must meet the threshold."""
 
     kind: Literal["laplace"] = "laplace"
     """Names this kind of ensemble."""

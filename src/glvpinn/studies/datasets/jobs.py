@@ -15,7 +15,7 @@ from glvpinn.io.files import unescape_cell
 from glvpinn.io.options import ReadOptions
 from glvpinn.io.read import Reading, read
 from glvpinn.io.saved import save_fit
-from glvpinn.studies.table_job import save_table
+from glvpinn.studies.saving import save_table
 
 
 def fit_dataset(task_json: str, parameters: str) -> None:

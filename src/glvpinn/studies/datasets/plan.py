@@ -2,12 +2,11 @@
 
 import re
 from pathlib import Path
-from typing import Any
 
 from glvpinn.core.errors import InputError
 from glvpinn.core.seeds import derive_seed
 from glvpinn.estimators.interface import module_of
-from glvpinn.estimators.method import method_catalogue, parse_method
+from glvpinn.estimators.method import Method, method_catalogue, parse_method
 from glvpinn.io.options import NO_FILE
 from glvpinn.studies.config import WorkflowConfig
 from glvpinn.studies.digest import canonical, code_digest
@@ -22,9 +21,9 @@ class DatasetPlan:
     def __init__(self, config: WorkflowConfig, folder: Path) -> None:
         self.config, self.folder = config, folder
         self.datasets = {name: entry for name, entry in config.datasets.items() if entry}
-        # For each set, by folder name: (row name, settings or None for a baseline without a model).
+        # For each set, by folder name. Baselines are only validated.
         self.fitted: dict[str, list[str]] = {}
-        self.methods: dict[str, dict[str, tuple[str, dict[str, Any] | None]]] = {}
+        self.methods: dict[str, dict[str, Method | str]] = {}
         for name in self.datasets:
             self._add_methods(name)
         self.sources = {name: self._sources(name) for name in self.datasets}
@@ -44,13 +43,14 @@ class DatasetPlan:
         }
 
     def task(self, dataset: str, method: str, code: tuple[str, ...]) -> str:
-        name, entry = self.methods[dataset][method]
+        chosen = self.methods[dataset][method]
+        entry = None if isinstance(chosen, str) else chosen.as_entry()
         estimator = [module_of(entry["estimator"])] if entry else []
         return canonical(
             {
                 "data": str(self._location(dataset)),
                 "options": self.datasets[dataset].options.model_dump(mode="json"),
-                "name": name,
+                "name": chosen if isinstance(chosen, str) else chosen.name,
                 "method": entry,
                 "seed": derive_seed(self.config.seed, "dataset", dataset),
                 "code": code_digest(READING, *code, *estimator),
@@ -58,29 +58,23 @@ class DatasetPlan:
         )
 
     def _add_methods(self, dataset: str) -> None:
-        from glvpinn.evaluation.baselines import MODEL_FREE
-        from glvpinn.evaluation.validation import BASELINES
+        from glvpinn.evaluation.validation import baselines_for
 
         where = f"datasets.{dataset}.methods"
         catalogue = method_catalogue(self.config.methods)
-        own = self.datasets[dataset].methods
-        methods: dict[str, tuple[str, dict[str, Any] | None]] = {}
-        self.fitted[dataset] = []
-        for choice in (*own, *BASELINES):
-            if isinstance(choice, str) and choice in MODEL_FREE:
-                methods[choice] = choice, None
-                continue
+        own: dict[str, Method] = {}
+        for choice in self.datasets[dataset].methods:
             for name, _, entry in expand(catalogue, choice, where):
                 folder = re.sub(r"[^\w.-]+", "_", name).strip("_.")
-                resolved = name, parse_method(name, entry).as_entry()
-                if methods.setdefault(folder, resolved) != resolved:
+                method = parse_method(name, entry)
+                if own.setdefault(folder, method) != method:
                     raise InputError(
                         f"{where}: two different methods are called '{name}'. "
                         "Give one of them another 'name'."
                     )
-                if choice in own:
-                    self.fitted[dataset].append(folder)
-        self.methods[dataset] = methods
+        self.fitted[dataset] = list(own)
+        baselines = baselines_for(next(iter(own.values())))
+        self.methods[dataset] = own | {name: b for name, b in baselines.items() if name not in own}
 
     def _location(self, dataset: str) -> Path:
         entry = self.datasets[dataset]

@@ -2,7 +2,6 @@
 
 import logging
 from collections.abc import Iterator
-from pathlib import Path
 from typing import Any
 
 import numpy as np
@@ -14,9 +13,8 @@ from glvpinn.estimators.method import parse_method
 from glvpinn.estimators.run import run_method
 from glvpinn.simulation.generator import ExtraTerms
 from glvpinn.simulation.simulate import Simulation
-from glvpinn.studies.blocks import Record, write_block
+from glvpinn.studies.blocks import Record, write_job
 from glvpinn.studies.missing.settings import MissingTask
-from glvpinn.studies.provenance import cost, origin
 
 log = logging.getLogger(__name__)
 
@@ -25,8 +23,7 @@ DRAWS = 200
 
 def run_task(task_json: str, output: str) -> None:
     task = MissingTask.model_validate_json(task_json)
-    records = list(records_of(task))
-    write_block(Path(output), records, {"task": task.model_dump(mode="json"), **origin(), **cost()})
+    write_job(output, task, records_of(task))
 
 
 def records_of(task: MissingTask) -> Iterator[Record]:

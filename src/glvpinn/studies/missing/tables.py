@@ -6,8 +6,9 @@ from pathlib import Path
 
 import pandas as pd
 
-from glvpinn.io.files import atomic_file, write_csv
+from glvpinn.core.fit import USABLE
 from glvpinn.studies.blocks import read_block
+from glvpinn.studies.saving import save_table
 
 KEYS = ["generator", "tier", "method"]
 SCORES = ["forecast_rmse", "coverage", "width", "detected", "terms_found", "taxa_found"]
@@ -24,21 +25,20 @@ def write_tables(task_json: str, outputs: Sequence[str]) -> None:
     fits = pd.DataFrame(rows, columns=[*KEYS, "simulation", "status", *SCORES])
     fits[SCORES] = fits[SCORES].astype(float)
     for table, output in zip((summary(fits), fits), outputs, strict=True):
-        with atomic_file(Path(output), overwrite=True) as scratch:
-            write_csv(table.round(5), scratch)
+        save_table(table, Path(output))
 
 
 def summary(fits: pd.DataFrame) -> pd.DataFrame:
     """Means over the fits that gave estimates. The time is a median, which leaves out compiling."""
     table = fits.groupby(KEYS, sort=False).agg(
-        n=("status", "size"),
+        n=("status", lambda status: status.isin(USABLE).sum()),
         forecast_rmse=("forecast_rmse", "mean"),
         coverage=("coverage", "mean"),
         width=("width", "mean"),
         detected_share=("detected", "mean"),
         terms_found_share=("terms_found", "mean"),
         seconds=("seconds", "median"),
-        n_failed=("status", lambda status: status.isin(["failed", "diverged"]).sum()),
+        n_failed=("status", lambda status: (~status.isin(USABLE)).sum()),
         n_not_converged=("status", lambda status: (status == "not_converged").sum()),
         forecast_rmse_se=("forecast_rmse", "sem"),
         coverage_se=("coverage", "sem"),

@@ -17,11 +17,10 @@ from glvpinn.hybrid.ensembles.mod import mod_ensemble
 from glvpinn.hybrid.ensembles.region import Region
 from glvpinn.hybrid.ensembles.settings import Joint, Laplace, Standard
 from glvpinn.hybrid.ensembles.standard import standard_ensemble
-from glvpinn.studies.blocks import Record, read_block, write_block
+from glvpinn.studies.blocks import Record, read_block, write_job
 from glvpinn.studies.mod.data import box_around, death, training_data
 from glvpinn.studies.mod.settings import ModTask
 from glvpinn.studies.mod.systems import SPECIES, hybrid_model, initial_parameters
-from glvpinn.studies.provenance import cost, origin
 
 log = logging.getLogger(__name__)
 
@@ -30,9 +29,7 @@ JOINT_POINTS = 256
 
 def run_task(task_json: str, output: str) -> None:
     task = ModTask.model_validate_json(task_json)
-    job = {"task": task.model_dump(mode="json")}
-    records = list(Trial(task).records(Path(output).parent))
-    write_block(Path(output), records, job | origin() | cost())
+    write_job(output, task, Trial(task).records(Path(output).parent))
 
 
 class Trial:

@@ -9,6 +9,7 @@ from glvpinn.core.settings import parse
 from glvpinn.hybrid.ensembles.settings import Laplace, Standard
 from glvpinn.studies.digest import canonical, code_digest, fingerprint, fits_folder
 from glvpinn.studies.mod.settings import ModStudy, ModSystem, ModTask
+from glvpinn.studies.paths import figure_files, table_files
 
 STANDARD = "standard"
 TABLES = ("coverage", "ensembles", "table1", "table2", "table3", "table4")
@@ -36,12 +37,11 @@ class ModPlan:
                 self._add(name, system, scenario)
 
     def targets(self) -> list[str]:
-        stems = [f"{self.folder}/figures/mod_{name}" for name in FIGURES if self._shown(name)]
-        figures = [f"{stem}.{suffix}" for stem in stems for suffix in ("png", "pdf")]
-        return (self.tables() if self.jobs else []) + figures
+        names = [f"mod_{name}" for name in FIGURES if self._shown(name)]
+        return self.tables() + figure_files(self.folder, *names) if self.jobs else []
 
     def tables(self) -> list[str]:
-        return [f"{self.folder}/tables/mod_{name}.csv" for name in TABLES]
+        return table_files(self.folder, *(f"mod_{name}" for name in TABLES))
 
     def fit_files(self) -> list[str]:
         """Those worth publishing: Laplace draws are large, and are made again in seconds."""

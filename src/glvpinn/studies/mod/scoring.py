@@ -55,7 +55,7 @@ class Benchmark:
         times = np.linspace(0, system.test_span, 101)
         self.truth = system.solve(starts, times)
         series = [Series(times, start=dict(zip(system.states, s, strict=True))) for s in starts]
-        self.bundle = Loss(trial.model, trial.data, (), Acceptance(max_steps=1000)).bundle(series)
+        self.bundle = Loss(trial.model, trial.data, (), Acceptance()).bundle(series)
 
         samples = np.array([[one.observed[name] for one in trial.data] for name in system.states])
         centre, axes = _plane(samples[..., system.times > ON_ATTRACTOR].reshape(len(samples), -1))

@@ -4,9 +4,8 @@ from typing import Annotated, Any, Literal
 
 from pydantic import Discriminator, Field, PositiveInt, Tag
 
-from glvpinn.core.settings import Settings
+from glvpinn.core.settings import Name, Settings
 from glvpinn.hybrid.ensembles.settings import Joint, Laplace, Routing, Standard
-from glvpinn.studies.ude.settings import Name
 
 SystemName = Literal["lotka_volterra", "damped_oscillator", "lorenz", "apoptosis"]
 Scenario = Literal["full", "partial_known", "partial_unknown"]

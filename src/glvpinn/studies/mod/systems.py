@@ -27,7 +27,7 @@ class System:
     times: Floats
     partial: Callable[..., Any]  # with `outputs` for the parts that are not known
     outputs: Sequence[str]
-    test_span: float
+    test_span: float = 0.0  # of the trajectories from random starts, which apoptosis has not
     positive: bool = True
     network: Mapping[str, Any] = field(default_factory=dict)
     stiff: bool = False
@@ -48,6 +48,7 @@ class System:
             rtol=1e-10,
             atol=1e-12,
         )
+        assert solution.success, solution.message
         return np.asarray(solution.y.T.reshape(-1, *shape))
 
 
@@ -122,7 +123,6 @@ SYSTEMS = {
         np.linspace(0, 16, 120),
         _hybrid_apoptosis,
         ["dy4"],
-        test_span=16,
         network={"inputs": [SPECIES[0], *SPECIES[3:]], "initialisation": "glorot"},
         stiff=True,
     ),

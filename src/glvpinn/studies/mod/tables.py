@@ -12,7 +12,7 @@ from scipy.stats import wilcoxon
 from glvpinn.hybrid.ensembles.bands import LEVEL
 from glvpinn.studies.mod.plan import STANDARD
 from glvpinn.studies.mod.stored import read_scores
-from glvpinn.studies.table_job import save_table
+from glvpinn.studies.saving import save_table
 
 GROUP = ["system", "scenario", "ensemble"]
 SCORED = ["target", "region"]

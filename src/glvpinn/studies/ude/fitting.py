@@ -1,7 +1,9 @@
 """Train and score the settings of one job."""
 
+import logging
 import runpy
 import time
+from collections.abc import Iterator
 from dataclasses import replace
 from functools import cache
 from typing import Any
@@ -15,12 +17,20 @@ from glvpinn.hybrid.model import Model
 from glvpinn.hybrid.names import require
 from glvpinn.hybrid.starts import Starts
 from glvpinn.hybrid.training import train
+from glvpinn.studies.blocks import Record, write_job
 from glvpinn.studies.ude.case import Case
 from glvpinn.studies.ude.enzymes import inhibition, michaelis_menten
 from glvpinn.studies.ude.glucose import glucose
 from glvpinn.studies.ude.task import Task
 
+log = logging.getLogger(__name__)
+
 SHIPPED = {"michaelis_menten": michaelis_menten, "inhibition": inhibition, "glucose": glucose}
+
+
+def run_task(task_json: str, output: str) -> None:
+    task = Task.model_validate_json(task_json)
+    write_job(output, task, Trial(task).records())
 
 
 @cache
@@ -45,7 +55,14 @@ class Trial:
         self.seen = self.data.until(self.data.times[-1 - task.design.held_out])
         self.model = self._model()
 
-    def run(self, weights: dict[str, float]) -> tuple[dict[str, Any], dict[str, Any]]:
+    def records(self) -> Iterator[Record]:
+        """One for each choice of the penalties' weights."""
+        for position, weights in enumerate(self.task.weights):
+            facts, arrays = self._run(weights)
+            log.info("%s", facts)
+            yield Record(position, 0, facts, arrays)
+
+    def _run(self, weights: dict[str, float]) -> tuple[dict[str, Any], dict[str, Any]]:
         """Facts about one training, and arrays over its starts, lowest objective first."""
         task, case = self.task, self.case
         require(weights, case.penalties, "weights", "case's penalties")

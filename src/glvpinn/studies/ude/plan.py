@@ -10,6 +10,7 @@ from glvpinn.core.errors import InputError, suggest
 from glvpinn.core.seeds import derive_seed
 from glvpinn.core.settings import parse
 from glvpinn.studies.digest import canonical, code_digest, fingerprint, fits_folder
+from glvpinn.studies.paths import figure_files, table_files
 from glvpinn.studies.ude.settings import Sweep, UdeFigure, UdeStudy
 from glvpinn.studies.ude.task import Design, Recipe, Task
 
@@ -42,9 +43,8 @@ class UdePlan:
         }
 
     def targets(self) -> list[str]:
-        tables = [f"{self.folder}/tables/ude_{name}.csv" for name in self.tables]
-        stems = [f"{self.folder}/figures/ude_{name}" for name in self.figures]
-        return tables + [f"{stem}.{suffix}" for stem in stems for suffix in ("png", "pdf")]
+        tables = table_files(self.folder, *(f"ude_{name}" for name in self.tables))
+        return tables + figure_files(self.folder, *(f"ude_{name}" for name in self.figures))
 
     def fit_files(self) -> list[str]:
         return [self._file(job) for job in self.jobs]

@@ -4,11 +4,9 @@ from typing import Annotated, Any, Literal
 
 from pydantic import Field, NonNegativeFloat, NonNegativeInt, PositiveFloat, PositiveInt
 
-from glvpinn.core.settings import Settings
+from glvpinn.core.settings import Name, Settings
 from glvpinn.studies.ude.task import Recipe
 
-# These names become parts of file names.
-Name = Annotated[str, Field(pattern=r"^[A-Za-z0-9][A-Za-z0-9_]*$")]
 # YAML reads 1e-5 as text, so a number is tried first.
 Label = Annotated[float | str, Field(union_mode="left_to_right")]
 Weights = Annotated[tuple[NonNegativeFloat, ...], Field(min_length=1)]

@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from glvpinn.studies.table_job import save_table
+from glvpinn.studies.saving import save_table
 from glvpinn.studies.ude.published import published_values
 from glvpinn.studies.ude.stored import GOOD_LOG10_ERROR, Stored, mean_and_error, read_rows
 
