@@ -1,6 +1,7 @@
-"""Core-seconds and peak memory of every command and Python function, on inputs of three sizes.
+"""Core-seconds and peak memory of every command and Python function, on inputs of four sizes.
 
 Usage: python benchmarks/interfaces.py [SIZE ...]
+`datasets get` needs a network, or a folder in GLVPINN_DATA_MIRROR.
 """
 
 import os
@@ -20,6 +21,7 @@ COMMANDS = {
     **{f"export {kind}": f"export fit --format {kind}" for kind in ("sbml", "graphml", "netcdf")},
     "methods": "methods",
     "datasets list": "datasets list",
+    "datasets get": "datasets get baranwal2022",
 }
 
 
@@ -46,7 +48,7 @@ def time_commands(size):
 
 
 def time_functions(size):
-    """With libraries loaded. `validate` and `calibrate` are repeated fits, timed as commands."""
+    """With libraries loaded. The repeated fits of `validate` and `calibrate` run only once."""
     import glvpinn
 
     fit = glvpinn.load("fit")
@@ -60,9 +62,14 @@ def time_functions(size):
         "forecast": lambda: fit.forecast(remove="species_1").table(),
         "export": lambda: glvpinn.export(fit, "model.xml", "sbml", overwrite=True),
     }
+    refits = {
+        "calibrate": lambda: glvpinn.calibrate(fit, simulations=1),
+        "validate": lambda: glvpinn.validate("study"),
+    }
     print(f"{size:6} {'fit()':24} {fit.core_seconds:7.2f} s")
-    for name, call in calls.items():
-        call()
+    for name, call in (calls | refits).items():
+        if name in calls:
+            call()
         start = time.process_time()
         call()
         print(f"{size:6} {name + '()':24} {time.process_time() - start:7.2f} s", flush=True)

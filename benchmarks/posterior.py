@@ -1,8 +1,8 @@
 """Time `posterior` on one core, from the paper's design to 100 taxa.
 
 Usage: python benchmarks/posterior.py [CASE ...]
-Each case runs in a process of its own. `deepxde` is the paper's fit, for the ratio, `fast_pinn`
-times that method on the paper's design, and `command` the whole of `glvpinn fit`.
+Each case runs in a process of its own. `deepxde` is the paper's fit, for the ratio, and `fast_pinn`
+times that method on the paper's design.
 """
 
 import os
@@ -11,7 +11,6 @@ import subprocess
 import sys
 import tempfile
 import time
-from functools import partial
 from pathlib import Path
 from statistics import median
 
@@ -53,28 +52,9 @@ def fit_case(name, method="posterior"):
     )
 
 
-def whole_command(*design):
-    """Wall seconds of `glvpinn fit`, with its report, once Numba has cached the filter."""
-    command = [sys.executable, "-m", "glvpinn"]
-    with tempfile.TemporaryDirectory() as folder:
-        run = partial(subprocess.run, cwd=folder, capture_output=True, check=True)
-        run([*command, "simulate", *design, "--out", "study"])
-        for out in ("first", "second"):
-            began = time.perf_counter()
-            run([*command, "fit", "study", "--out", out])
-        print(f"glvpinn fit, {' '.join(design)}: {time.perf_counter() - began:.1f} s")
-
-
 def main(names):
     threads = dict.fromkeys(["OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS"], "1")
-    for name in names or [*CASES, "fast_pinn", "command", "deepxde"]:
-        if name == "fast_pinn":
-            fit_case("single", name)
-            continue
-        if name == "command":
-            whole_command("--generator", "single")
-            whole_command("--generator", "sparse", "--set", "samples=36")
-            continue
+    for name in names or [*CASES, "fast_pinn", "deepxde"]:
         if name == "deepxde":
             script = Path(__file__).with_name("deepxde_reference.py")
             command = [sys.executable, script, "paper", str(TIMED_STEPS)]
@@ -84,13 +64,14 @@ def main(names):
             step = done.stdout.split()[-1]
             print(f"deepxde: {PAPER_STEPS * float(step):.0f} core-seconds a fit")
             continue
+        case = ["single", name] if name == "fast_pinn" else [name]
         with tempfile.TemporaryDirectory() as empty:
             cold = os.environ | threads | {"NUMBA_CACHE_DIR": empty}
-            subprocess.run([sys.executable, __file__, "--here", name], env=cold, check=True)
+            subprocess.run([sys.executable, __file__, "--here", *case], env=cold, check=True)
 
 
 if __name__ == "__main__":
     if sys.argv[1:2] == ["--here"]:
-        fit_case(sys.argv[2])
+        fit_case(*sys.argv[2:])
     else:
         main(sys.argv[1:])

@@ -124,7 +124,7 @@ def peer(initial, observed):
 
 
 def alone(function, *arguments):
-    """In a new process, so that neither side inherits the other's compiler options."""
+    """In a new process, so that neither side finds anything compiled."""
     with multiprocessing.get_context("spawn").Pool(1) as pool:
         return pool.apply(function, arguments)
 
