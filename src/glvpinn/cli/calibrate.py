@@ -9,7 +9,8 @@ import typer
 from glvpinn.cli.method_options import Seed
 from glvpinn.cli.output_options import FitFolder, Overwrite, check_output
 from glvpinn.cli.terminal import show_table, warn, without_fitting_progress
-from glvpinn.report.words import counted, number, percent
+from glvpinn.core.words import counted
+from glvpinn.report.words import number, percent
 
 if TYPE_CHECKING:
     import pandas as pd

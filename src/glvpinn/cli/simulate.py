@@ -31,9 +31,9 @@ def simulate(
 
     from glvpinn import api
     from glvpinn.core.fit import Fit
+    from glvpinn.core.words import counted
     from glvpinn.io.files import atomic_folder, write_csv
     from glvpinn.io.write import PLAIN_FILES, plain_tables
-    from glvpinn.report.words import counted
     from glvpinn.simulation import simulate as simulation
 
     design = api.choose_generator(generator, changed_settings(settings, changes))

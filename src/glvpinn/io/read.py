@@ -12,6 +12,7 @@ import pandas as pd
 from glvpinn.core.errors import InputError
 from glvpinn.core.settings import parse
 from glvpinn.core.study import Study
+from glvpinn.core.words import listing
 from glvpinn.io.options import NO_FILE, ReadOptions
 from glvpinn.io.reading import design, names
 from glvpinn.io.reading.absolute import RELATIVE_WARNING, absolute, is_relative
@@ -133,7 +134,7 @@ def _samples(
         if (table := find_series(grid, options, notes)) is not None:
             if others := [other.sheet for other in candidates if other is not grid]:
                 _check_single(table, [o for o in candidates if o is not grid])
-                notes.append(f"Other sheets are not read (see --sheet): {names.listing(others)}.")
+                notes.append(f"Other sheets are not read (see --sheet): {listing(others)}.")
             return read_series(table, options, notes), sheets
     if not candidates:
         raise InputError(f"{grids[0].source} is empty.")
@@ -143,7 +144,7 @@ def _samples(
     wanted = f"'{options.time_column}'" if options.time_column else "of times"
     raise InputError(
         f"{candidates[0].source} has no column {wanted} among "
-        f"{names.listing((cell[:30] for cell in widest), 12)}. Call it 'time' in a header row, "
+        f"{listing((cell[:30] for cell in widest), 12)}. Call it 'time' in a header row, "
         "name it with --time-column, or describe the sample IDs with --metadata."
     )
 
@@ -171,7 +172,7 @@ def _without_doubles(
         and (subject, window.start, window.end) not in spans
     }
     if doubles := sorted({window.name for _, window in flagged} - new):
-        notes.append(f"The table of perturbations stands in for {names.listing(doubles)}.")
+        notes.append(f"The table of perturbations stands in for {listing(doubles)}.")
     return [(subject, window) for subject, window in flagged if window.name in new]
 
 

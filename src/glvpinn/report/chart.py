@@ -12,7 +12,8 @@ from typing import Self
 import numpy as np
 
 from glvpinn.core.arrays import Floats
-from glvpinn.report.words import number, power_of_ten, shortened
+from glvpinn.core.words import shortened
+from glvpinn.report.words import number, power_of_ten
 
 LETTER = 0.62  # a generous width of one letter, in font sizes
 
@@ -34,7 +35,7 @@ class Axis:
 
     @classmethod
     def around(
-        cls, values: Floats, first: float, last: float, *, log: bool = False, pad: float = 0.07
+        cls, values: Floats, first: float, last: float, *, pad: float, log: bool = False
     ) -> Self:
         values = values[np.isfinite(values)].astype(float)
         values = np.log10(values[values > 0]) if log else values

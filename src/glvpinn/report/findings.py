@@ -1,11 +1,12 @@
 """What a fit found, in plain sentences, for the top of the report and for the terminal."""
 
 from glvpinn.core.fit import Fit
+from glvpinn.core.words import counted, listing
 from glvpinn.evaluation.stability import Stability
 from glvpinn.report.effects import Effect, strongest
 from glvpinn.report.equations import misfit_verdict
 from glvpinn.report.intervals import Keystone
-from glvpinn.report.words import counted, percent
+from glvpinn.report.words import percent
 
 NAMED = 3
 NOT_CONVERGED = "The fit has not converged. Treat every number as provisional."
@@ -72,8 +73,7 @@ def _response(perturbation: str, effects: list[Effect]) -> str:
     parts = []
     for verdict, verb in (("negative", "Inhibits"), ("positive", "Promotes")):
         if names := [effect.target for effect in own if effect.verdict == verdict]:
-            more = f" and {len(names) - NAMED} more" if len(names) > NAMED else ""
-            parts.append(f"{verb} {', '.join(names[:NAMED])}{more}.")
+            parts.append(f"{verb} {listing(names, NAMED)}.")
     if unknown := sum(effect.verdict == "undetermined" for effect in own):
         parts.append(f"Its effect on {counted(unknown, 'taxon', 'taxa')} is undetermined.")
     return " ".join(parts) or "Its effect on every taxon is negligible."

@@ -9,6 +9,7 @@ import jinja2
 import numpy as np
 
 from glvpinn.core.fit import Fit
+from glvpinn.core.words import counted, listing, shortened
 from glvpinn.evaluation.residuals import equation_curve, noise_scale, structured_taxa
 from glvpinn.evaluation.stability import assess_stability
 from glvpinn.io.saved_versions import versions
@@ -84,8 +85,8 @@ def _templates() -> jinja2.Environment:
         undefined=jinja2.StrictUndefined,
         lstrip_blocks=True,
     )
-    for function in (words.number, words.percent, words.counted, words.shortened):
+    for function in (words.number, words.percent, counted, listing, shortened):
         environment.filters[function.__name__] = function
     environment.filters["as_text"] = _as_text
-    environment.tests["known"] = lambda value: math.isfinite(value)
+    environment.tests["known"] = math.isfinite
     return environment

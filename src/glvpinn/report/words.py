@@ -1,6 +1,9 @@
-"""Numbers and names as a reader wants them."""
+"""Numbers as a reader wants them."""
 
 import math
+
+from glvpinn.core.words import counted as counted
+from glvpinn.core.words import shortened as shortened
 
 SUPERSCRIPTS = str.maketrans("-0123456789", "⁻⁰¹²³⁴⁵⁶⁷⁸⁹")
 
@@ -28,15 +31,3 @@ def percent(share: float) -> str:
     if 0 < share < 0.005:
         return "<1%"
     return ">99%" if 0.995 <= share < 1 else f"{share:.0%}"
-
-
-def counted(count: int, noun: str, plural: str = "") -> str:
-    return f"{count:,} {noun if count == 1 else plural or noun + 's'}"
-
-
-def shortened(name: str, length: int = 42) -> str:
-    """Cuts the middle, because lineages share their start and strains differ at the end."""
-    if len(name) <= length:
-        return name
-    head = (length - 1) // 2
-    return f"{name[:head]}…{name[head + 1 - length :]}"

@@ -6,6 +6,7 @@ import numpy as np
 
 from glvpinn.core.arrays import Floats
 from glvpinn.core.errors import InputError
+from glvpinn.core.words import counted, listing
 from glvpinn.io.options import ReadOptions
 from glvpinn.io.reading import names
 from glvpinn.io.reading.samples import Samples
@@ -94,8 +95,8 @@ def _scaled(samples: Samples, sums: Floats, totals: Floats, notes: list[str]) ->
     if not usable.all():
         lost = sorted(set(samples.subjects) - set(samples.index.subject[usable]), key=names.natural)
         notes.append(
-            f"Left out {names.counted(int((~usable).sum()), 'sample')} without reads or without a "
-            "total abundance" + (f", among them all of {names.listing(lost)}." if lost else ".")
+            f"Left out {counted(int((~usable).sum()), 'sample')} without reads or without a "
+            "total abundance" + (f", among them all of {listing(lost)}." if lost else ".")
         )
     notes.append("Abundance is each taxon's share of the sample times the total.")
     kept = samples.rows(usable)

@@ -9,6 +9,7 @@ import pandas as pd
 from glvpinn.core.arrays import Floats
 from glvpinn.core.errors import InputError
 from glvpinn.core.study import Study, Subject, edges_within
+from glvpinn.core.words import counted, listing
 from glvpinn.io.options import ReadOptions
 from glvpinn.io.reading import limits, names
 from glvpinn.io.reading.design import Windows
@@ -74,7 +75,7 @@ def _series(samples: Samples, notes: list[str]) -> Samples:
         )
     if not changing.all():
         once = samples.index.subject[~changing].unique()
-        notes.append(f"Left out, as they were sampled at one time only: {names.listing(once)}.")
+        notes.append(f"Left out, as they were sampled at one time only: {listing(once)}.")
     return samples.rows(changing)
 
 
@@ -93,20 +94,20 @@ def _chosen_taxa(samples: Samples, options: ReadOptions, notes: list[str]) -> li
         if np.isfinite(time) and subject in subjects
     }
     if gone := sorted(introduced - set(samples.taxa)):
-        notes.append(f"Excluded, although they are introduced: {names.listing(gone)}.")
+        notes.append(f"Excluded, although they are introduced: {listing(gone)}.")
     means = pd.Series(np.nansum(np.maximum(samples.values, 0), axis=0), samples.taxa)
     means /= np.maximum((~np.isnan(samples.values)).sum(axis=0), 1)
     if not means.any():
         raise InputError(f"{samples.source} has no abundance above zero.")
     if unseen := [taxon for taxon in means.index[means == 0] if taxon not in kept | introduced]:
-        notes.append(f"Left out, as they are never detected: {names.listing(unseen)}.")
+        notes.append(f"Left out, as they are never detected: {listing(unseen)}.")
     best = set(means[means > 0].sort_values(ascending=False, kind="stable").index[: options.top])
     taxa = [taxon for taxon in samples.taxa if taxon in best or taxon in kept | introduced]
     if len(taxa) < len(means) - len(unseen):
         extra = [taxon for taxon in taxa if taxon not in best]
         notes.append(
             f"Kept the {len(best)} most abundant of {len(means):,} taxa"
-            + (f", and {names.listing(extra)} (named or introduced)" if extra else "")
+            + (f", and {listing(extra)} (named or introduced)" if extra else "")
             + f": {means[taxa].sum() / means.sum():.1%} of all abundance."
         )
     remedy = "Keep the most abundant with, say, --top 20."
@@ -150,7 +151,7 @@ def _note_absences(
         late.update(taxa[(subject.introductions == -np.inf) & (subject.abundances[0] == 0)])
 
     def tally(counts: Counter[str]) -> str:
-        return names.listing(f"{t} ({names.counted(n, 'subject')})" for t, n in counts.items())
+        return listing(f"{t} ({counted(n, 'subject')})" for t, n in counts.items())
 
     if given:
         notes.append(f"Introduced partway: {tally(given)}.")
@@ -162,7 +163,7 @@ def _note_absences(
             "If any was given later, say so with --introductions."
         )
     if stray:
-        notes.append(f"Set {names.counted(stray, 'reading')} of taxa not yet given to zero.")
+        notes.append(f"Set {counted(stray, 'reading')} of taxa not yet given to zero.")
 
 
 def _acting(
@@ -180,7 +181,7 @@ def _acting(
             "of time, or pass --perturbations none."
         )
     if idle:
-        notes.append(f"Left out, as they lie outside the sampled times: {names.listing(idle)}.")
+        notes.append(f"Left out, as they lie outside the sampled times: {listing(idle)}.")
     return [(name, window) for name, window in windows if window.name in acting]
 
 

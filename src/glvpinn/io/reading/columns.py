@@ -9,6 +9,7 @@ import pandas as pd
 
 from glvpinn.core.arrays import Floats
 from glvpinn.core.errors import InputError
+from glvpinn.core.words import listing
 from glvpinn.io.options import ReadOptions
 from glvpinn.io.reading import names
 from glvpinn.io.reading.numbers import FLAGS
@@ -106,24 +107,24 @@ def _times(table: Table, free: list[str], options: ReadOptions) -> tuple[list[st
         found = [label for label in found if any(map(is_time, table.raw(label)))] or found
     if not found:
         raise InputError(
-            f"{table.source} has no column of times among {names.listing(table.header, 12)}. "
+            f"{table.source} has no column of times among {listing(table.header, 12)}. "
             "Call it 'time', or name it with --time-column."
         )
     dated = [label for label in found if any(map(is_date, table.raw(label)[:20]))]
-    counted = [label for label in found if label not in dated]
-    used = (counted or dated)[:1]
+    elapsed = [label for label in found if label not in dated]
+    used = (elapsed or dated)[:1]
     times: Floats
-    if dated and counted and all(map(is_duration, table.raw(counted[0]))):
-        used = [dated[0], counted[0]]
+    if dated and elapsed and all(map(is_duration, table.raw(elapsed[0]))):
+        used = [dated[0], elapsed[0]]
         days, clock = read_times(table, dated[0], clock)
-        times = days + read_times(table, counted[0], Clock())[0] / 24
+        times = days + read_times(table, elapsed[0], Clock())[0] / 24
     else:
         times, clock = read_times(table, used[0], clock)
     if (gaps := np.flatnonzero(np.isnan(times))).size:
         raise InputError(
             f"{table.where(gaps[0], used[-1])}: the time is missing. Fill it in, or delete the row."
         )
-    for other in counted[1:]:
+    for other in elapsed[1:]:
         rival = read_times(table, other, Clock())[0]
         # 'Day' beside 'Hour', or 'Year' beside 'Month', may each be only a part of the time.
         if (np.diff(rival[np.lexsort((-rival, times))]) < 0).any():

@@ -12,6 +12,7 @@ import pandas as pd
 from glvpinn.core.arrays import Floats
 from glvpinn.core.errors import InputError
 from glvpinn.core.study import Perturbation
+from glvpinn.core.words import listing
 from glvpinn.io.options import ReadOptions
 from glvpinn.io.reading import limits, names
 from glvpinn.io.reading.columns import one_spelling
@@ -150,9 +151,9 @@ def _table(
                     f"{' or '.join(sorted(lacking))} if it is that, or else 'note'."
                 )
             if unread:
-                notes.append(f"{table.source}: ignored the columns {names.listing(unread)}.")
+                notes.append(f"{table.source}: ignored the columns {listing(unread)}.")
             return table, columns
-    first = names.listing(grids[0].rows[0]) if grids[0].rows else "nothing"
+    first = listing(grids[0].rows[0]) if grids[0].rows else "nothing"
     raise InputError(
         f"{grids[0].source} needs a header with the columns {', '.join(required)}"
         + (f", and optionally {', '.join(optional)}" if optional else "")

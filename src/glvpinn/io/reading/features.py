@@ -12,6 +12,7 @@ import pandas as pd
 
 from glvpinn.core.arrays import Floats
 from glvpinn.core.errors import InputError
+from glvpinn.core.words import counted, listing
 from glvpinn.io.options import ReadOptions
 from glvpinn.io.reading import limits, names
 from glvpinn.io.reading.columns import describe, mean_total, read_doses, total_columns
@@ -56,7 +57,7 @@ def read_features(
             samples.index["total"] = totals[used]
     elif "total" not in samples.index and (found := total_columns(table, rest)):
         samples.index["total"] = mean_total(table.rows(used), found)
-        notes.append(f"Total abundance is read from {names.listing(found)}.")
+        notes.append(f"Total abundance is read from {listing(found)}.")
     for name in options.exclude:
         names.look_up(name, [*taxa, *table.header], "--exclude", "taxon or column")
     rows = [place[sample] for sample, chosen in zip(ids, used, strict=True) if chosen]
@@ -68,7 +69,7 @@ def _name(source: Source) -> str:
 
 
 def _samples(ids: list[str]) -> str:
-    return f"{names.counted(len(ids), 'sample')} ({names.listing(ids)})"
+    return f"{counted(len(ids), 'sample')} ({listing(ids)})"
 
 
 def _as_in(ids: Collection[str], labels: Sequence[str]) -> list[str]:
@@ -127,8 +128,8 @@ def _counts(
     across, down = (len(ids.intersection(_as_in(ids, side))) for side in (columns, labels))
     if not columns or not (across or down):
         raise InputError(
-            f"{table.source}: neither its columns ({names.listing(table.header[1:], 3)}) nor its "
-            f"rows are the samples of the metadata ({names.listing(sorted(ids), 3)}). "
+            f"{table.source}: neither its columns ({listing(table.header[1:], 3)}) nor its "
+            f"rows are the samples of the metadata ({listing(sorted(ids), 3)}). "
             "Use the same sample IDs in both."
         )
     values = np.column_stack([table.abundances(label)[0] for label in columns])
@@ -187,7 +188,7 @@ def _totals(
     if (totals == 1).all():
         notes.append(f"{table.source} holds only ones, so the counts are not rescaled.")
         return None
-    notes.append(f"Total abundance is the mean of {names.listing(columns)} in {table.source}.")
+    notes.append(f"Total abundance is the mean of {listing(columns)} in {table.source}.")
     return totals
 
 

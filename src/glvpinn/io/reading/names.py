@@ -7,6 +7,7 @@ from difflib import get_close_matches
 from functools import lru_cache
 
 from glvpinn.core.errors import InputError
+from glvpinn.core.words import listing
 
 
 def _words(text: str) -> tuple[str, ...]:
@@ -109,16 +110,6 @@ def look_up(name: str, choices: Sequence[str], where: str, noun: str) -> str:
     close = get_close_matches(name, choices, n=1)
     remedy = f"Did you mean '{close[0]}'?" if close else f"There are: {listing(choices, 12)}."
     raise InputError(f"{where}: there is no {noun} '{name}'. {remedy}")
-
-
-def listing(names: Iterable[str], most: int = 6) -> str:
-    names = list(names)
-    more = f" and {len(names) - most} more" if len(names) > most else ""
-    return ", ".join(names[:most]) + more
-
-
-def counted(count: int, singular: str, plural: str = "") -> str:
-    return f"{count:,} {singular if count == 1 else plural or singular + 's'}"
 
 
 def natural(name: str) -> list[str | int]:

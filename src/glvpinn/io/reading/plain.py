@@ -10,6 +10,7 @@ import pandas as pd
 
 from glvpinn.core.arrays import Floats
 from glvpinn.core.errors import InputError
+from glvpinn.core.words import listing
 from glvpinn.io.options import ReadOptions
 from glvpinn.io.reading import limits, names
 from glvpinn.io.reading.columns import (
@@ -120,11 +121,11 @@ def _wide(table: Table, options: ReadOptions, notes: list[str]) -> Samples:
         left_out = [label for label in left_out if label not in alone]
     if totals and "total" not in samples.index:
         samples.index["total"] = mean_total(table, totals)
-        notes.append(f"Total abundance is read from {names.listing(totals)}.")
+        notes.append(f"Total abundance is read from {listing(totals)}.")
     _note_left_out(left_out, notes)
     if not columns.keys() - excluded:
         raise InputError(
-            f"{table.source} has no column of abundances among {names.listing(table.header, 12)}. "
+            f"{table.source} has no column of abundances among {listing(table.header, 12)}. "
             "Give each taxon a column of numbers, or use the columns subject, time, taxon, value."
         )
     values = np.column_stack([values for values, _ in columns.values()])
@@ -167,7 +168,7 @@ def _long(table: Table, taxon: str, options: ReadOptions, notes: list[str]) -> S
     rest = [label for label in rest if not names.find(label, options.exclude)]
     if "total" not in rows.index and (totals := total_columns(table, rest)):
         rows.index["total"] = mean_total(table, totals)
-        notes.append(f"Total abundance is read from {names.listing(totals)}.")
+        notes.append(f"Total abundance is read from {listing(totals)}.")
     readings, stated = table.abundances(value)
     check_signs(table, [value], readings[:, None])
     keys = rows.index[["subject", "time"]].copy()
@@ -202,7 +203,7 @@ def _long(table: Table, taxon: str, options: ReadOptions, notes: list[str]) -> S
 
 def _note_left_out(labels: Sequence[str], notes: list[str]) -> None:
     if labels:
-        notes.append(f"Not taken for taxa (--keep overrules this): {names.listing(labels, 12)}.")
+        notes.append(f"Not taken for taxa (--keep overrules this): {listing(labels, 12)}.")
 
 
 def _value_column(table: Table, taxon: str, options: ReadOptions) -> str:
@@ -216,7 +217,7 @@ def _value_column(table: Table, taxon: str, options: ReadOptions) -> str:
     if len(found) != 1:
         raise InputError(
             f"{table.source}: '{taxon}' names the taxa, but it is not clear which of "
-            f"{names.listing(found or free, 12)} holds their abundances. Name it with "
+            f"{listing(found or free, 12)} holds their abundances. Name it with "
             f"--value-column or, if each taxon has its own column, pass --exclude '{taxon}'."
         )
     return found[0]

@@ -4,7 +4,7 @@ from dataclasses import dataclass, field
 from pathlib import Path
 
 from glvpinn.core.errors import InputError
-from glvpinn.io.reading import names
+from glvpinn.core.words import listing
 from glvpinn.io.reading.grid import TABLES
 
 DESIGN = ("perturbations", "introductions", "detection_limits")
@@ -60,7 +60,7 @@ def _data_file(folder: Path, files: list[Path]) -> Path:
     found = [file for file in others if _is_conventional(file)] or others
     if len(found) > 1:
         raise InputError(
-            f"{folder} holds several tables: {names.listing(file.name for file in found)}. "
+            f"{folder} holds several tables: {listing(file.name for file in found)}. "
             "Give the path of the one with the abundances."
         )
     if not found:

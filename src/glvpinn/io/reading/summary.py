@@ -5,14 +5,14 @@ from collections import defaultdict
 import numpy as np
 
 from glvpinn.core.study import Study
-from glvpinn.io.reading.names import counted, listing
+from glvpinn.core.words import counted, listing, shortened
 
 
 def summarise(study: Study) -> list[str]:
     subjects = study.subjects
     times = np.concatenate([subject.times for subject in subjects])
     values = np.concatenate([subject.abundances[subject.present] for subject in subjects])
-    short = (name if len(name) <= 24 else f"{name[:23]}…" for name in (s.name for s in subjects))
+    short = (shortened(subject.name, 24) for subject in subjects)
     lines = [
         f"{counted(len(study.taxa), 'taxon', 'taxa')}: {listing(study.taxa, 12)}.",
         f"{counted(len(subjects), 'subject')}: {listing(short, 10)}.",

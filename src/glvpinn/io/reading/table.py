@@ -13,6 +13,7 @@ from numpy.typing import NDArray
 
 from glvpinn.core.arrays import Flags, Floats
 from glvpinn.core.errors import InputError
+from glvpinn.core.words import listing
 from glvpinn.io.files import unescape_cell
 from glvpinn.io.reading import limits, names
 from glvpinn.io.reading.grid import Grid
@@ -155,7 +156,7 @@ def table_from(
     if not rows:
         raise InputError(f"{grid.source} has a header but no rows of data below it.")
     if skipped:
-        notes.append(f"{grid.source}: skipped remarks or totals in row {names.listing(skipped)}.")
+        notes.append(f"{grid.source}: skipped remarks or totals in row {listing(skipped)}.")
     limits.check_cells(grid.source, len(rows) * len(header))
     cells = np.array([row + [""] * (len(header) - len(row)) for row in rows], dtype=object)
     used = [place for place, label in enumerate(header) if label or any(cells[:, place])]
