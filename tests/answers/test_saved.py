@@ -11,7 +11,7 @@ import pytest
 import glvpinn
 from glvpinn import Fit, InputError
 from glvpinn.io import saved, saved_arrays
-from glvpinn.io.saved_arrays import read_fits, write_fits
+from glvpinn.io.saved_arrays import read_fit, write_fit
 
 
 def assert_same(first, second):
@@ -27,9 +27,9 @@ def assert_same(first, second):
 
 
 def test_every_field_survives(tmp_path, awkward_fit, bare_fit):
-    fits = [awkward_fit, bare_fit, Fit.without_estimate(bare_fit.study, "diverged", "NaN")]
-    write_fits(fits, tmp_path / "block")
-    assert_same(tuple(read_fits(tmp_path / "block")), tuple(fits))
+    for fit in (awkward_fit, bare_fit, Fit.without_estimate(bare_fit.study, "diverged", "NaN")):
+        write_fit(fit, tmp_path / "fit")
+        assert_same(read_fit(tmp_path / "fit"), fit)
 
 
 def test_a_reloaded_fit_gives_the_same_forecast(tmp_path, full_fit):
@@ -80,7 +80,7 @@ def test_a_full_disk_leaves_the_earlier_fit(tmp_path, monkeypatch, full_fit, bar
 
     saved.save_fit(full_fit, tmp_path)
     before = {file.name: file.read_bytes() for file in tmp_path.iterdir()}
-    monkeypatch.setattr(saved, "write_fits", fail)
+    monkeypatch.setattr(saved, "write_fit", fail)
     with pytest.raises(InputError, match="No space left"):
         saved.save_fit(bare_fit, tmp_path, overwrite=True)
     assert {file.name: file.read_bytes() for file in tmp_path.iterdir()} == before
@@ -88,7 +88,7 @@ def test_a_full_disk_leaves_the_earlier_fit(tmp_path, monkeypatch, full_fit, bar
 
 @pytest.mark.parametrize("kept", [0, 10, 5000])
 def test_a_cut_off_file_is_named(tmp_path, full_fit, kept):
-    write_fits(full_fit, file := tmp_path / "fit.npz")
+    write_fit(full_fit, file := tmp_path / "fit.npz")
     file.write_bytes(file.read_bytes()[:kept])
     with pytest.raises(InputError, match="damaged"):
         glvpinn.load(tmp_path)
@@ -103,7 +103,7 @@ def test_pickles_are_not_loaded(tmp_path):
 def test_another_format_is_refused(tmp_path, monkeypatch, bare_fit):
     with monkeypatch.context() as patch:
         patch.setattr(saved_arrays, "FORMAT", 99)
-        write_fits(bare_fit, tmp_path / "fit.npz")
+        write_fit(bare_fit, tmp_path / "fit.npz")
     with pytest.raises(InputError, match="format 99"):
         glvpinn.load(tmp_path)
 

@@ -11,7 +11,7 @@ import numpy as np
 from glvpinn.core.errors import InputError
 from glvpinn.core.fit import Fit
 from glvpinn.io.files import atomic_folder, write_csv
-from glvpinn.io.saved_arrays import FORMAT, read_fits, write_fits
+from glvpinn.io.saved_arrays import FORMAT, read_fit, write_fit
 from glvpinn.io.saved_versions import versions
 
 ARRAYS = "fit.npz"
@@ -29,16 +29,14 @@ def save_fit(fit: Fit, folder: Path, overwrite: bool = False) -> None:
         if "misfit_detected" in fit.diagnostics:
             write_csv(fit.term_table(), scratch / TERMS)
         write_json(describe(fit), scratch / "fit.json")
-        write_fits(fit, scratch / ARRAYS)
+        write_fit(fit, scratch / ARRAYS)
 
 
 def load_fit(folder: Path) -> Fit:
     if not (folder / ARRAYS).is_file():
         cause = f"is no folder with a {ARRAYS}" if folder.exists() else "does not exist"
         raise InputError(f"{folder} {cause}. Give the folder that `glvpinn fit --out` wrote.")
-    if len(fits := read_fits(folder / ARRAYS)) != 1:
-        raise InputError(f"{folder / ARRAYS} holds {len(fits)} fits, and a saved fit has one.")
-    return fits[0]
+    return read_fit(folder / ARRAYS)
 
 
 def describe(fit: Fit) -> dict[str, Any]:

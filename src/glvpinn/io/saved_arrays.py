@@ -1,4 +1,4 @@
-"""Fits in one .npz file, without pickles.
+"""A fit in one .npz file, without pickles.
 
 The member `contents` is JSON that mirrors the records and points at the other members, one an
 array. It is built from the records' fields, so a new field needs no code here.
@@ -6,7 +6,7 @@ array. It is built from the records' fields, so a new field needs no code here.
 
 import json
 import zlib
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterator, Mapping
 from dataclasses import fields, is_dataclass
 from pathlib import Path
 from typing import Any, get_args, get_type_hints
@@ -20,24 +20,23 @@ from glvpinn.core.fit import Fit
 FORMAT = 1
 
 
-def write_fits(fits: Fit | Sequence[Fit], path: Path | str) -> None:
-    """Store one fit or several, studies included. The caller sees to atomicity."""
+def write_fit(fit: Fit, path: Path) -> None:
+    """Store a fit with its study. The caller sees to atomicity."""
     arrays: dict[str, Any] = {}
-    encoded = [_encode(fit, arrays) for fit in ([fits] if isinstance(fits, Fit) else fits)]
-    contents = json.dumps({"format": FORMAT, "fits": encoded}).encode()
+    contents = json.dumps({"format": FORMAT, "fits": [_encode(fit, arrays)]}).encode()
     # Given a path instead of a file, NumPy would add a suffix to it.
-    with Path(path).open("wb") as file:
+    with path.open("wb") as file:
         np.savez(file, allow_pickle=False, contents=np.frombuffer(contents, np.uint8), **arrays)
 
 
-def read_fits(path: Path | str) -> list[Fit]:
-    """The fits that `write_fits` stored, in their order."""
+def read_fit(path: Path) -> Fit:
     records = {kind.__name__: kind for kind in _records_within(Fit)}
     try:
-        with Path(path).open("rb") as file, np.lib.npyio.NpzFile(file) as arrays:
+        with path.open("rb") as file, np.lib.npyio.NpzFile(file) as arrays:
             contents = json.loads(arrays["contents"].tobytes())
             if (found := contents["format"]) == FORMAT:
-                return [_decode(fit, arrays, records) for fit in contents["fits"]]
+                (fit,) = contents["fits"]
+                return _decode(fit, arrays, records)
     except (BadZipFile, zlib.error, EOFError, KeyError, TypeError, ValueError) as error:
         raise InputError(
             f"{path} is damaged, or is not a saved fit ({error}). Restore it, or fit again."
