@@ -1,4 +1,5 @@
 import csv
+from functools import partial
 
 import pandas as pd
 import pytest
@@ -13,9 +14,9 @@ def contents(folder):
     return {file.name: file.read_text() for file in folder.iterdir()}
 
 
-@pytest.mark.parametrize("atomic", [atomic_file, atomic_folder])
+@pytest.mark.parametrize("atomic", [atomic_file, partial(atomic_folder, owned=["part"])])
 def test_a_failure_leaves_nothing_behind(tmp_path, atomic):
-    with pytest.raises(KeyboardInterrupt), atomic(tmp_path / "out") as scratch:
+    with pytest.raises(KeyboardInterrupt), atomic(tmp_path / "out", False) as scratch:
         (scratch / "part" if scratch.is_dir() else scratch).write_text("half")
         raise KeyboardInterrupt
     assert contents(tmp_path) == {}
@@ -33,7 +34,8 @@ def test_a_file_is_replaced_only_when_asked(tmp_path):
 def test_overwriting_removes_the_old_result_and_nothing_else(tmp_path):
     for name in ("a", "stale", "thesis"):
         (tmp_path / name).write_text("old")
-    with pytest.raises(InputError, match="exists already"), atomic_folder(tmp_path, owned=["a"]):
+    refusal = pytest.raises(InputError, match=r"a exists already.*remove it and stale\.")
+    with refusal, atomic_folder(tmp_path, False, ["a", "stale", "absent"]):
         pass
     with atomic_folder(tmp_path, overwrite=True, owned=["a", "stale"]) as scratch:
         (scratch / "a").write_text("new")
@@ -41,7 +43,7 @@ def test_overwriting_removes_the_old_result_and_nothing_else(tmp_path):
 
 
 def test_a_result_that_appears_meanwhile_is_kept(tmp_path):
-    with pytest.raises(InputError), atomic_folder(tmp_path, owned=["a"]) as scratch:
+    with pytest.raises(InputError), atomic_folder(tmp_path, False, ["a"]) as scratch:
         (scratch / "a").write_text("mine")
         (tmp_path / "a").write_text("theirs")
     assert contents(tmp_path) == {"a": "theirs"}
@@ -49,7 +51,10 @@ def test_a_result_that_appears_meanwhile_is_kept(tmp_path):
 
 def test_a_file_in_the_way_is_named(tmp_path):
     (tmp_path / "a").write_text("")
-    with pytest.raises(InputError, match="is a file"), atomic_folder(tmp_path / "a" / "b"):
+    with (
+        pytest.raises(InputError, match="is a file"),
+        atomic_folder(tmp_path / "a" / "b", False, []),
+    ):
         pass
 
 

@@ -6,8 +6,8 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
-from glvpinn.cli.method_options import Seed
 from glvpinn.cli.output_options import FitFolder, Overwrite, check_output
+from glvpinn.cli.setting_options import Seed
 from glvpinn.cli.terminal import show_table, warn, without_fitting_progress
 from glvpinn.core.words import counted
 from glvpinn.report.words import number, percent

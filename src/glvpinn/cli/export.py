@@ -1,5 +1,6 @@
 """`glvpinn export`: a saved fit in another tool's format."""
 
+import os
 from enum import StrEnum
 from pathlib import Path
 from typing import Annotated
@@ -20,8 +21,10 @@ def export(
     format: Annotated[
         Format, typer.Option(case_sensitive=False, help="The model, the network or the draws.")
     ],
+    # Text, because a Path forgets the slash at the end of a folder's name.
     out: Annotated[
-        Path | None, typer.Option(metavar="FILE", help="Where to write; by default into FIT_DIR.")
+        str | None,
+        typer.Option(metavar="FILE|DIR/", help="Where to write; by default into FIT_DIR."),
     ] = None,
     subject: Annotated[
         str | None, typer.Option(metavar="NAME", help="Whose start and schedule SBML holds.")
@@ -33,8 +36,8 @@ def export(
     from glvpinn.io.saved import EXPORTS, load_fit
 
     fit = load_fit(folder)
-    path = out or folder
-    if path.is_dir():
+    path = Path(out or folder)
+    if path.is_dir() or (out and out.endswith(("/", os.sep))):
         path /= EXPORTS[format]
     export_fit(fit, path, format, subject, overwrite)
     typer.echo(f"Wrote {path}.")

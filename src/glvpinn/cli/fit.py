@@ -7,14 +7,13 @@ import typer
 from glvpinn.cli.data_options import Data, takes_data
 from glvpinn.cli.method_options import (
     DEFAULT_METHOD,
-    Changes,
     MethodName,
     NoiseScale,
-    Seed,
     SettingsFile,
     chosen_method,
 )
 from glvpinn.cli.output_options import OutFolder, Overwrite, check_output
+from glvpinn.cli.setting_options import Changes, Seed
 from glvpinn.cli.terminal import warn
 
 log = logging.getLogger(__name__)

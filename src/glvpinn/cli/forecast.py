@@ -6,8 +6,8 @@ from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
 
-from glvpinn.cli.method_options import Seed, changed_settings
 from glvpinn.cli.output_options import FitFolder, OutFolder, Overwrite, check_output
+from glvpinn.cli.setting_options import Seed, changed_settings
 from glvpinn.cli.terminal import show_table, warn
 from glvpinn.core.errors import InputError
 from glvpinn.report.words import number, percent

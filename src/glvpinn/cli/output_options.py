@@ -21,9 +21,7 @@ Overwrite = Annotated[bool, typer.Option("--overwrite", help="Replace an earlier
 
 def check_output(folder: Path, overwrite: bool, owned: Collection[str]) -> None:
     """Find out before long work whether its result can be written, by writing something."""
-    check_free(folder, overwrite, owned)
-    places = (folder, *folder.absolute().parents)
-    nearest = next(place for place in places if place.exists() or place.is_symlink())
+    nearest = check_free(folder, overwrite, owned)
     try:
         with TemporaryFile(dir=nearest) as probe:
             probe.write(bytes(PROBE_BYTES))

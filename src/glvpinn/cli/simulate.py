@@ -6,8 +6,8 @@ from typing import Annotated
 
 import typer
 
-from glvpinn.cli.method_options import Changes, Seed, changed_settings
 from glvpinn.cli.output_options import OutFolder, Overwrite
+from glvpinn.cli.setting_options import Changes, Seed, changed_settings
 
 TRUTH, TERMS, GENERATOR = "true_parameters.csv", "true_terms.csv", "generator.yaml"
 
@@ -33,7 +33,7 @@ def simulate(
     from glvpinn.core.fit import Fit
     from glvpinn.core.words import counted
     from glvpinn.io.files import atomic_folder, write_csv
-    from glvpinn.io.write import PLAIN_FILES, plain_tables
+    from glvpinn.io.write import PLAIN_FILES, write_tables
     from glvpinn.simulation import simulate as simulation
 
     design = api.choose_generator(generator, changed_settings(settings, changes))
@@ -45,8 +45,8 @@ def simulate(
             write_csv(terms.rename(columns={"estimate": "value"}), scratch / TERMS)
         truth = known.parameter_table()
         truth = truth[["kind", "target", "source"]].assign(value=truth.estimate)
-        for name, table in (plain_tables(result.study) | {TRUTH: truth}).items():
-            write_csv(table, scratch / name)
+        write_csv(truth, scratch / TRUTH)
+        write_tables(result.study, scratch)
         text = yaml.safe_dump(
             design.model_dump(mode="json"), sort_keys=False, default_flow_style=None
         )

@@ -17,20 +17,21 @@ if TYPE_CHECKING:
 FORMULA = re.compile(r"'*[=+\-@\t\r]")
 
 
-def check_free(path: Path, overwrite: bool = False, owned: Collection[str] = ()) -> None:
-    """Refuse an output folder that holds an earlier result. Call it before long work.
+def check_free(path: Path, overwrite: bool, owned: Collection[str]) -> Path:
+    """Refuse an output folder that holds an earlier result, which is any of the files `owned`.
 
-    `owned` names the files that make up this kind of result. Without it, any file is in the way.
+    Returns the nearest folder that exists: `path`, or the one in which it will be made.
     """
     with _writing(path):
-        existing = next(place for place in (path, *path.absolute().parents) if place.exists())
-        if not existing.is_dir():
-            raise InputError(f"{existing} is a file, not a folder. Choose another place.")
-        if not os.access(existing, os.W_OK):
-            raise InputError(f"You may not write to {existing}. Choose another place.")
-        if path.is_dir():
-            names = sorted(entry.name for entry in path.iterdir())
-            _refuse([path / name for name in names if name in owned or not owned], overwrite)
+        places = (path, *path.absolute().parents)
+        nearest = next(place for place in places if place.exists() or place.is_symlink())
+        if not nearest.is_dir():
+            kind = "a file" if nearest.exists() else "a broken link"
+            raise InputError(f"{nearest} is {kind}, not a folder. Choose another place.")
+        if not os.access(nearest, os.W_OK):
+            raise InputError(f"You may not write to {nearest}. Choose another place.")
+        _refuse([path / name for name in sorted(owned)], overwrite)
+        return nearest
 
 
 @contextmanager
@@ -48,9 +49,7 @@ def atomic_file(path: Path, overwrite: bool = False) -> Iterator[Path]:
 
 
 @contextmanager
-def atomic_folder(
-    path: Path, overwrite: bool = False, owned: Collection[str] = ()
-) -> Iterator[Path]:
+def atomic_folder(path: Path, overwrite: bool, owned: Collection[str]) -> Iterator[Path]:
     """A scratch folder, whose files move to `path` when the block ends without an error.
 
     Overwriting replaces files of the same name and removes the rest of `owned`, so that two
@@ -96,8 +95,10 @@ def unescape_cell(cell: str) -> str:
 
 def _refuse(files: list[Path], overwrite: bool) -> None:
     if not overwrite and (taken := [file for file in files if file.exists()]):
+        others = ", ".join(file.name for file in taken[1:])
+        remedy = f"replace or remove it and {others}" if others else "replace or remove it"
         raise InputError(
-            f"{taken[0]} exists already. Choose another place, or pass --overwrite to replace it."
+            f"{taken[0]} exists already. Choose another place, or pass --overwrite to {remedy}."
         )
 
 

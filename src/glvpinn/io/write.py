@@ -13,10 +13,19 @@ PLAIN_FILES = ("data.csv", "perturbations.csv", "introductions.csv", "detection_
 
 
 def write_study(study: Study, folder: str | PathLike[str], overwrite: bool = False) -> None:
-    """Write data.csv and whichever design files the study needs. `read_study` reads them back."""
-    with atomic_folder(Path(folder), overwrite, PLAIN_FILES) as scratch:
-        for name, table in plain_tables(study).items():
-            write_csv(table, scratch / name)
+    """Write data.csv and whichever design files the study needs.
+
+    `read_study` judges them like any others. With `keep=study.taxa, abundances="absolute"` it
+    also takes a taxon that is named like a covariate, and values that look like shares.
+    """
+    with atomic_folder(Path(folder).expanduser(), overwrite, PLAIN_FILES) as scratch:
+        write_tables(study, scratch)
+
+
+def write_tables(study: Study, folder: Path) -> None:
+    """The caller sees to atomicity."""
+    for name, table in plain_tables(study).items():
+        write_csv(table, folder / name)
 
 
 def plain_tables(study: Study) -> dict[str, pd.DataFrame]:

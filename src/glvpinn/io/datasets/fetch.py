@@ -1,6 +1,5 @@
 """Download a public data set, check it, and convert it."""
 
-import hashlib
 import logging
 from os import PathLike
 from pathlib import Path
@@ -9,7 +8,7 @@ from typing import TYPE_CHECKING
 
 from glvpinn.core.errors import InputError
 from glvpinn.io.datasets.known import Dataset, find_dataset
-from glvpinn.io.files import atomic_folder, write_csv
+from glvpinn.io.files import atomic_folder
 
 if TYPE_CHECKING:
     from glvpinn.core.study import Study
@@ -20,6 +19,8 @@ TIMEOUT = 30  # seconds without an answer
 
 def load_dataset(name: str, folder: str | PathLike[str]) -> "Study":
     """The study of a public data set, from a folder with the files of its source."""
+    import pooch
+
     from glvpinn.io.datasets.designs import BUILDERS
 
     dataset = find_dataset(name)
@@ -27,7 +28,7 @@ def load_dataset(name: str, folder: str | PathLike[str]) -> "Study":
     for file in files:
         if not file.is_file():
             raise InputError(f"{file} does not exist. It is at {dataset.url}/{file.name}.")
-        if hashlib.sha256(file.read_bytes()).hexdigest() != dataset.checksums[file.name]:
+        if pooch.file_hash(str(file)) != dataset.checksums[file.name]:
             raise InputError(
                 f"{file} is not the published file of {dataset.name}: its checksum differs. "
                 f"Download it again from {dataset.url}/{file.name}."
@@ -42,7 +43,7 @@ def get_dataset(
 
     `mirror` is a URL or a folder that has the source's files under `<name>/`.
     """
-    from glvpinn.io.write import PLAIN_FILES, plain_tables
+    from glvpinn.io.write import PLAIN_FILES, write_tables
 
     dataset = find_dataset(name)
     with atomic_folder(Path(folder), overwrite, (*PLAIN_FILES, CREDIT_FILE)) as scratch:
@@ -53,8 +54,7 @@ def get_dataset(
             with TemporaryDirectory() as downloads:
                 _download(dataset, url, downloads)
                 study = load_dataset(name, downloads)
-        for file, table in plain_tables(study).items():
-            write_csv(table, scratch / file)
+        write_tables(study, scratch)
         (scratch / CREDIT_FILE).write_text(dataset.credit, encoding="utf-8")
     return study
 
