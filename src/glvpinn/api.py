@@ -1,4 +1,4 @@
-"""The Python front. The commands of the same names call these functions."""
+"""The Python front: fit, validate, forecast, simulate, save and export."""
 
 from collections.abc import Mapping
 from dataclasses import replace
@@ -17,8 +17,7 @@ from glvpinn.estimators.method import Method, named_method
 from glvpinn.estimators.run import run_method
 from glvpinn.io.export import export_fit
 from glvpinn.io.files import atomic_file
-from glvpinn.io.options import ReadOptions
-from glvpinn.io.read import FILE_OPTIONS, Reading, Source, read
+from glvpinn.io.read import Reading, Source, read_and_log
 from glvpinn.io.saved import REPORT, load_fit, save_fit
 from glvpinn.report.page import render_report
 from glvpinn.simulation.generator import Generator
@@ -160,6 +159,4 @@ def _reading(data: Study | Source, options: dict[str, Any]) -> Reading:
                 "read_study, and those of the method as settings={...}."
             )
         return Reading(data, ())
-    frames = {k: v for k, v in options.items() if k in FILE_OPTIONS and isinstance(v, pd.DataFrame)}
-    rest = {key: value for key, value in options.items() if key not in frames}
-    return read(data, parse(ReadOptions, rest), frames)
+    return read_and_log(data, options)

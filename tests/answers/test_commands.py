@@ -62,6 +62,14 @@ def test_the_command_and_the_api_agree_on_files_frames_and_studies(command, data
         np.testing.assert_allclose(fit.parameter_table().estimate, written.estimate, rtol=1e-6)
 
 
+@pytest.mark.parametrize("function", [api.fit, api.validate])
+def test_the_api_logs_what_it_read(tmp_path, data, caplog, function):
+    with caplog.at_level("INFO", "glvpinn"):
+        function(tmp_path / "data", "ridge", abundances="relative")
+    assert "Columns: time is 'time'" in caplog.text
+    assert any(r.levelname == "WARNING" and "relative" in r.message for r in caplog.records)
+
+
 def test_the_file_then_set_then_noise_change_the_settings(command, data, monkeypatch):
     chosen = []
     monkeypatch.setattr(api, "run_method", lambda *args: chosen.append(args[1]) or 1 / 0)
@@ -123,7 +131,7 @@ def test_output_problems_are_found_before_the_fit(command, data, no_fitting, bar
     save_fit(bare_fit, Path("earlier"))
     assert "--overwrite" in command(*RIDGE, "--out", "earlier", status=2)
     Path("link").symlink_to("gone")
-    assert "Could not write" in command(*RIDGE, "--out", "link", status=2)
+    assert "broken link" in command(*RIDGE, "--out", "link", status=2)
     monkeypatch.setattr(output_options, "TemporaryFile", full)
     assert "No space left" in command(*RIDGE, "--out", "fit", status=2)
 
@@ -151,6 +159,8 @@ def test_commands_on_a_fit_need_no_further_option(command, bare_fit):
     assert "--overwrite" in command("calibrate", "fit", status=2)
     command("export", "fit", "--format", "GraphML")
     assert "--overwrite" in command("export", "fit", "--format", "graphml", status=2)
+    command("export", "fit", "--format", "graphml", "--out", "exports/")
+    assert Path("exports/fit.graphml").is_file()
 
 
 @pytest.mark.parametrize("name", ["posterior", "scaling"])

@@ -1,4 +1,4 @@
-from dataclasses import asdict
+from dataclasses import asdict, replace
 
 import numpy as np
 import pytest
@@ -45,3 +45,18 @@ def test_no_design_file_of_an_earlier_study_remains(tmp_path):
         write_study(SIMULATED[0], tmp_path)
     write_study(SIMULATED[0], tmp_path, overwrite=True)
     assert sorted(file.name for file in tmp_path.iterdir()) == ["data.csv", "perturbations.csv"]
+
+
+def test_taxa_named_like_covariates_read_back_when_kept(tmp_path):
+    study = replace(AWKWARD, taxa=("glucose", "acetate", "C"))
+    write_study(study, tmp_path)
+    again = read_study(tmp_path, keep=study.taxa, abundances="absolute")
+    np.testing.assert_equal(asdict(again), asdict(study))
+
+
+def test_a_tilde_is_the_home_folder(tmp_path, monkeypatch):
+    monkeypatch.setenv("HOME", str(tmp_path))
+    monkeypatch.chdir(tmp_path)
+    write_study(AWKWARD, "~/study")
+    study = read_study(tmp_path / "study", perturbations="~/study/perturbations.csv")
+    assert study.perturbations == AWKWARD.perturbations

@@ -47,6 +47,11 @@ def read_study(source: Source, **options: Any) -> Study:
 
     >>> study = read_study("mice.xlsx", perturbations="doses.csv", top=10)  # doctest: +SKIP
     """
+    return read_and_log(source, options).study
+
+
+def read_and_log(source: Source, options: Mapping[str, Any]) -> Reading:
+    """`read` with the keywords of `read_study`, logging what was understood."""
     frames = {k: v for k, v in options.items() if k in FILE_OPTIONS and isinstance(v, pd.DataFrame)}
     rest = {key: value for key, value in options.items() if key not in frames}
     reading = read(source, parse(ReadOptions, rest), frames)
@@ -54,7 +59,7 @@ def read_study(source: Source, **options: Any) -> Study:
         log.info("%s", line)
     for warning in reading.warnings:
         log.warning("%s", warning)
-    return reading.study
+    return reading
 
 
 def read(
@@ -65,7 +70,7 @@ def read(
     """`read_study`, with what was understood as lines of text."""
     options = options or ReadOptions()
     given: dict[str, Any] = {role: getattr(options, role) for role in FILE_OPTIONS}
-    given = {role: file for role, file in given.items() if file} | dict(frames or {})
+    given = {role: file.expanduser() for role, file in given.items() if file} | dict(frames or {})
     declined = {
         role
         for role, file in given.items()
