@@ -109,3 +109,11 @@ def test_a_perturbations_file_beside_the_data_is_not_forgotten(tmp_path):
         assert read_study(tmp_path / name, perturbations="none").perturbations == ()
     (tmp_path / "perturbations.csv").write_text("name,start,subject\ndrug,1,stranger\n")
     assert read_study(tmp_path / "mice.csv").perturbations == ()
+
+
+def test_a_long_table_has_flags_of_samples_and_flags_of_readings():
+    wide = DATA.assign(vancomycin=[0, 1, 0, 0, 0, 0])
+    long = wide.melt(["subject", "group", "time", "vancomycin"], var_name="taxon")
+    study = read_study(long.assign(detected=(long.value > 0).astype(int)))
+    assert study.perturbations == ("vancomycin",)
+    assert study.subjects[0].perturbations == (Perturbation("vancomycin", 2, 5),)

@@ -110,3 +110,11 @@ def test_biom_with_qiime_metadata(tmp_path, form):
     study = read_study(file, metadata=metadata, total_column="od")
     assert (study.taxa, study.subjects[0].name) == (("f1", "f2"), "x")
     assert study.subjects[0].abundances.tolist() == [[1, 3], [12, 4]]
+
+
+def test_a_limit_in_a_cell_is_the_limit_of_its_taxon(tmp_path):
+    files = {
+        "counts.tsv": "taxon a0 a1 a2\nA <0.1 1.5 2.5\nB 3.3 2.2 7\n",
+        "metadata.tsv": MDSINE2["metadata.tsv"],
+    }
+    assert read_study(save(tmp_path, files)).detection_limits.tolist() == [0.1, 0]

@@ -1,6 +1,7 @@
 """Turn shares into absolute abundances, and refuse shares that come without a total."""
 
 from dataclasses import replace
+from itertools import compress
 
 import numpy as np
 
@@ -9,6 +10,7 @@ from glvpinn.core.errors import InputError
 from glvpinn.core.words import counted, listing
 from glvpinn.io.options import ReadOptions
 from glvpinn.io.reading import names
+from glvpinn.io.reading.numbers import is_number
 from glvpinn.io.reading.samples import Samples
 
 RELATIVE_WARNING = (
@@ -34,27 +36,95 @@ def absolute(samples: Samples, options: ReadOptions, notes: list[str]) -> Sample
     wanted = samples.columns([taxon for taxon in samples.taxa if taxon not in excluded])
     if not wanted.taxa:
         raise InputError(f"--exclude leaves no taxon in {samples.source}.")
-    # An excluded taxon is still a part of the sample, unlike an excluded column of weights.
-    whole = samples.values if samples.sequenced or _is_shares(samples.values) else wanted.values
-    whole = samples.values if _is_counts(samples.values) else whole
-    sums = np.nansum(whole, axis=1)
-    shares = _is_shares(whole) or _is_shares(wanted.values)
+    whole = _whole(samples, wanted)
+    sums = np.nansum(whole.values, axis=1)
+    shares = _is_shares(whole.values)
     if _has_totals(samples):
-        declared = options.total_column or samples.sequenced or samples.proportions
-        unscaled = declared or shares or _is_counts(whole)
+        declared = options.total_column or samples.sequenced or samples.share_mark
+        unscaled = declared or shares or _is_counts(whole.values)
         if unscaled and options.abundances != "absolute":
-            return _scaled(wanted, sums, samples.index.total.to_numpy(), notes)
+            totals = samples.index.total.to_numpy()
+            kept = _scaled(wanted, _divisors(whole, _unit(whole), notes), totals, notes)
+            notes.append("Abundance is each taxon's share of the sample times the total.")
+            return kept
+        if options.abundances == "auto" and _unit(whole):
+            raise InputError(
+                f"{samples.source}: the values may be shares of the totals, or absolute already. "
+                "If they are shares, name the totals with --total-column. If not, pass "
+                "--abundances absolute."
+            )
         notes.append("The values are absolute already, so the totals are not used.")
     if is_relative(samples, options):
-        return _scaled(wanted, sums, np.ones(len(sums)), [])
+        unit = _unit(whole) if shares or samples.share_mark else None
+        return _scaled(wanted, _divisors(whole, unit, notes), np.ones(len(sums)), [])
     if options.abundances == "auto":
-        if samples.proportions:
+        if samples.share_mark:
             _refuse(samples, "its values are marked as shares")
         if shares:
             _refuse(samples, f"every sample sums to about {np.median(sums):.6g}")
-        if samples.sequenced and _is_counts(whole):
+        if samples.sequenced and _is_counts(whole.values):
             _refuse(samples, "these are read counts without a total abundance for each sample")
     return wanted
+
+
+def _whole(samples: Samples, wanted: Samples) -> Samples:
+    """An excluded taxon is still a part of the sample, unlike an excluded column of weights."""
+    if samples.sequenced or _is_shares(samples.values):
+        return samples
+    if samples.share_mark or _is_shares(wanted.values) or not _is_counts(wanted.values):
+        return wanted
+    return samples.columns(list(compress(samples.taxa, map(_is_counts, samples.values.T))))
+
+
+def _unit(whole: Samples) -> int | None:
+    """1 for fractions and 100 for percentages, whose taxa may be only some of the sample's."""
+    sums, mark = np.nansum(whole.values, axis=1), whole.share_mark
+    if _is_shares(whole.values):
+        usual = np.median(sums[sums > 0])
+        return next((unit for unit in (1, 100) if abs(usual / unit - 1) < 0.1), None)
+    if not mark and (_is_counts(whole.values) or _sums_to_totals(whole, sums)):
+        return None
+    unit = next((unit for unit in (1, 100) if sums.max() < 1.05 * unit), None)
+    if unit == 1 and names.PERCENT.search(mark):
+        # A sheet holds a cell that shows 25% as 0.25.
+        if not is_number(mark):
+            raise InputError(
+                f"{whole.source}: '{mark}' is marked as percent, but no sample sums to much more "
+                "than 1, so the values may be fractions. Write fractions, and mark them "
+                "'(fraction)' instead."
+            )
+        return 100
+    return unit
+
+
+def _sums_to_totals(whole: Samples, sums: Floats) -> bool:
+    return _has_totals(whole) and bool((abs(sums / whole.index.total - 1).median()) < 0.1)
+
+
+def _divisors(whole: Samples, unit: int | None, notes: list[str]) -> Floats:
+    """What stands for all of each sample: 0 where that is empty, and NaN where it is unknown."""
+    sums = np.nansum(whole.values, axis=1)
+    if unit:
+        notes.append(f"The values are taken for {'fractions' if unit == 1 else 'percentages'}.")
+        return np.where((sums == 0) & _is_shares(whole.values), 0.0, unit)
+    gaps = np.isnan(whole.values) & (sums > 0)[:, None]
+    subjects, times = whole.index.subject.to_numpy(), whole.index.time.to_numpy()
+    for (subject, taxon), time in whole.introductions.items():
+        if taxon in whole.taxa:
+            gaps[(subjects == subject) & (times < time), whole.taxa.index(taxon)] = False
+    if not (partial := gaps.any(axis=1)).any():
+        return sums
+    taxa = listing(compress(whole.taxa, gaps.any(axis=0)))
+    if lost := sorted(set(subjects[partial]) - set(subjects[~partial]), key=names.natural):
+        raise InputError(
+            f"{whole.source}: every sample of {lost[0]} has a gap (in {taxa}), so its shares are "
+            "unknown. Write 0 where a taxon had no reads, and delete columns that are not taxa."
+        )
+    notes.append(
+        f"Left out {counted(int(partial.sum()), 'sample')} with a gap in {taxa}, which leaves "
+        "every share unknown. Write 0 where a taxon had no reads."
+    )
+    return np.where(partial, np.nan, sums)
 
 
 def _refuse(samples: Samples, reason: str) -> None:
@@ -92,13 +162,12 @@ def _scaled(samples: Samples, sums: Floats, totals: Floats, notes: list[str]) ->
             f"{samples.source}: no sample has both counts and a total abundance. Check that the "
             "sample IDs are the same in all files."
         )
-    if not usable.all():
+    if (empty := ~usable & ~np.isnan(sums)).any():
         lost = sorted(set(samples.subjects) - set(samples.index.subject[usable]), key=names.natural)
         notes.append(
-            f"Left out {counted(int((~usable).sum()), 'sample')} without reads or without a "
+            f"Left out {counted(int(empty.sum()), 'sample')} without reads or without a "
             "total abundance" + (f", among them all of {listing(lost)}." if lost else ".")
         )
-    notes.append("Abundance is each taxon's share of the sample times the total.")
     kept = samples.rows(usable)
     factors = totals[usable] / sums[usable]
     limits = {taxon: limit * float(np.median(factors)) for taxon, limit in kept.limits.items()}

@@ -16,6 +16,7 @@ from glvpinn.io.reading.numbers import FLAGS
 from glvpinn.io.reading.samples import Samples
 from glvpinn.io.reading.table import Table
 from glvpinn.io.reading.times import Clock, is_date, is_duration, is_time, read_times
+from glvpinn.io.reading.totals import mean_total
 
 ONLY_SUBJECT = "subject_1"
 DOSE_LEVELS = 6  # more values than this, and a column such as 'drug resistant' is a taxon
@@ -54,7 +55,7 @@ def describe(
     doses = pd.DataFrame({label: read_doses(table, label) for label in dosed}, index=index.index)
     totals = [table.column(name, "--total-column") for name in options.total_column]
     if totals:
-        index["total"] = mean_total(table, totals)
+        index["total"] = mean_total(table, totals, options)
     samples = Samples(table.source, index, replace(clock, staggered=staggered), doses)
     used = {*taken, *time, *subject, *group, *dosed, *totals}
     return samples, [label for label in table.header if label not in used]
@@ -62,22 +63,6 @@ def describe(
 
 def read_doses(table: Table, column: str) -> Floats:
     return np.nan_to_num(table.numbers(column, lambda cell: FLAGS.get(cell.casefold())))
-
-
-def mean_total(table: Table, columns: Sequence[str]) -> Floats:
-    """The mean of replicate measurements of total abundance, or NaN where there is none."""
-    replicates = np.column_stack([table.abundances(column)[0] for column in columns])
-    if (negative := np.argwhere(replicates < 0)).size:
-        row, place = negative[0]
-        raise InputError(
-            f"{table.where(row, columns[place])}: a total cannot be negative. "
-            "Leave the cell empty if it was not measured."
-        )
-    return pd.DataFrame(np.where(replicates > 0, replicates, np.nan)).mean(axis=1).to_numpy()
-
-
-def total_columns(table: Table, columns: Sequence[str]) -> list[str]:
-    return [c for c in columns if names.TOTAL.fullmatch(names.key(c)) and table.is_numeric(c)]
 
 
 def one_spelling(labels: Sequence[str], context: Sequence[Hashable]) -> list[str]:

@@ -15,12 +15,12 @@ from glvpinn.core.errors import InputError
 from glvpinn.core.words import counted, listing
 from glvpinn.io.options import ReadOptions
 from glvpinn.io.reading import limits, names
-from glvpinn.io.reading.columns import describe, mean_total, read_doses, total_columns
+from glvpinn.io.reading.columns import describe, read_doses
 from glvpinn.io.reading.grid import Grid, opening, read_grids
 from glvpinn.io.reading.numbers import is_number
-from glvpinn.io.reading.plain import check_signs
 from glvpinn.io.reading.samples import Samples
-from glvpinn.io.reading.table import Table, header_row, measurements_from
+from glvpinn.io.reading.table import Table, check_signs, header_row, measurements_from
+from glvpinn.io.reading.totals import mean_total, with_total_columns
 
 Source: TypeAlias = Path | pd.DataFrame
 _WHOLE = re.compile(r"\d+(\.0*)?|\d(\.\d+)?[eE]\+?\d\d?")
@@ -33,7 +33,7 @@ def read_features(
     table = _metadata(metadata, options, notes)
     identifier = next(iter(names.matching(table.header, ("sample",))), table.header[0])
     ids = _unique(table, identifier, "sample")
-    taxa, columns, values = _counts(counts, set(ids), options, notes)
+    taxa, columns, values, stated = _counts(counts, set(ids), options, notes)
     place = {sample: position for position, sample in enumerate(_as_in(ids, columns))}
     if extra := sorted(place.keys() - set(ids), key=names.natural):
         notes.append(f"Left out, as {table.source} does not list them: {_samples(extra)}.")
@@ -55,13 +55,13 @@ def read_features(
     if qpcr is not None:
         if (totals := _totals(qpcr, ids, options, notes)) is not None:
             samples.index["total"] = totals[used]
-    elif "total" not in samples.index and (found := total_columns(table, rest)):
-        samples.index["total"] = mean_total(table.rows(used), found)
-        notes.append(f"Total abundance is read from {listing(found)}.")
-    for name in options.exclude:
-        names.look_up(name, [*taxa, *table.header], "--exclude", "taxon or column")
+    else:
+        samples = with_total_columns(samples, table.rows(used), rest, options, notes)
+    names.check_excluded(options.exclude, [*taxa, *table.header])
     rows = [place[sample] for sample, chosen in zip(ids, used, strict=True) if chosen]
-    return replace(samples, source=_name(counts), taxa=taxa, values=values[rows], sequenced=True)
+    return replace(
+        samples, source=_name(counts), taxa=taxa, values=values[rows], limits=stated, sequenced=True
+    )
 
 
 def _name(source: Source) -> str:
@@ -107,10 +107,10 @@ def _metadata(source: Source, options: ReadOptions, notes: list[str]) -> Table:
 
 def _counts(
     source: Source, ids: set[str], options: ReadOptions, notes: list[str]
-) -> tuple[list[str], list[str], Floats]:
-    """Taxa, sample IDs, and values as (samples, taxa)."""
+) -> tuple[list[str], list[str], Floats, dict[str, float]]:
+    """Taxa, sample IDs, values as (samples, taxa), and the detection limits that cells state."""
     if isinstance(source, Path) and source.suffix.lower() == ".biom":
-        return _biom(source)
+        return *_biom(source), {}
     grid = _first_grid(source)
     width = Counter(map(len, grid.rows)).most_common(1)[0][0]
     start = next(
@@ -132,9 +132,13 @@ def _counts(
             f"rows are the samples of the metadata ({listing(sorted(ids), 3)}). "
             "Use the same sample IDs in both."
         )
-    values = np.column_stack([table.abundances(label)[0] for label in columns])
+    values, stated = map(np.column_stack, zip(*map(table.abundances, columns), strict=True))
     check_signs(table, columns, values)
-    return (labels, columns, values.T) if across >= down else (columns, labels, values)
+    taxa, samples = columns, labels
+    if across >= down:
+        taxa, samples, values, stated = labels, columns, values.T, stated.T
+    highest = zip(taxa, stated.max(axis=0).tolist(), strict=True)
+    return taxa, samples, values, {taxon: limit for taxon, limit in highest if limit}
 
 
 def _biom(path: Path) -> tuple[list[str], list[str], Floats]:
@@ -176,10 +180,12 @@ def _totals(
     if not columns:
         raise InputError(f"{table.source} has no column of numbers. Give each sample's total.")
     if labelled:
-        measured = pd.Series(mean_total(table, columns), _as_in(ids, table.filled(labelled[0])))
+        measured = pd.Series(
+            mean_total(table, columns, options), _as_in(ids, table.filled(labelled[0]))
+        )
         totals = measured.groupby(level=0).mean().reindex(ids).to_numpy()
     elif len(table) == len(ids):
-        totals = mean_total(table, columns)
+        totals = mean_total(table, columns, options)
     else:
         raise InputError(
             f"{table.source} has {len(table)} rows without sample IDs, but the metadata has "

@@ -38,6 +38,8 @@ PERTURBATION = re.compile(
     re.I,
 )
 PROPORTION = re.compile(r"%|percent|proportion|fraction|rel(ative)?[\W_]*abund", re.IGNORECASE)
+PERCENT = re.compile(r"%|percent", re.IGNORECASE)
+LOGARITHM = re.compile(r"(?<![A-Za-z])([Ll]og(?![a-z])|LOG(?![A-Za-z])|(?i:ln(?![a-z\d])))")
 DERIVED = re.compile(r"^total(?![a-z])|[\W_](sd|se|sem|std|stdev|error)\)?$", re.IGNORECASE)
 # These name a subject in one study, and are counted in another.
 LIVING = _words("host mouse mice rat animal population community culture")
@@ -110,6 +112,11 @@ def look_up(name: str, choices: Sequence[str], where: str, noun: str) -> str:
     close = get_close_matches(name, choices, n=1)
     remedy = f"Did you mean '{close[0]}'?" if close else f"There are: {listing(choices, 12)}."
     raise InputError(f"{where}: there is no {noun} '{name}'. {remedy}")
+
+
+def check_excluded(excluded: Iterable[str], choices: Sequence[str]) -> None:
+    for name in excluded:
+        look_up(name, choices, "--exclude", "taxon or column")
 
 
 def natural(name: str) -> list[str | int]:

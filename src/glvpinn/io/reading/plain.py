@@ -13,18 +13,21 @@ from glvpinn.core.errors import InputError
 from glvpinn.core.words import listing
 from glvpinn.io.options import ReadOptions
 from glvpinn.io.reading import limits, names
-from glvpinn.io.reading.columns import (
-    describe,
-    mean_total,
-    one_spelling,
-    read_doses,
-    total_columns,
-)
+from glvpinn.io.reading.columns import describe, one_spelling, read_doses
 from glvpinn.io.reading.grid import Grid
-from glvpinn.io.reading.numbers import MISSING, is_number
+from glvpinn.io.reading.numbers import MISSING
 from glvpinn.io.reading.samples import Samples
-from glvpinn.io.reading.table import Table, header_row, measurements_from, table_from, turned
+from glvpinn.io.reading.table import (
+    Table,
+    check_signs,
+    check_unlogged,
+    header_row,
+    measurements_from,
+    table_from,
+    turned,
+)
 from glvpinn.io.reading.times import is_time
+from glvpinn.io.reading.totals import is_total, total_columns, with_total_columns, with_total_rows
 
 _LABELS = (
     *names.NOT_A_TAXON,
@@ -102,8 +105,8 @@ def _wide(table: Table, options: ReadOptions, notes: list[str]) -> Samples:
     for label in rest:
         if label in excluded:
             # Its reads belong to the sample's total, and it may show that shares sum to one.
-            if _may_be_taxon(table, label) and all(map(is_number, table.raw(label))):
-                columns[label] = table.abundances(label)
+            if _may_be_taxon(table, label):
+                columns[label] = table.abundances(label, lenient=True)
         elif label in kept or (label not in totals and _may_be_taxon(table, label)):
             columns[label] = table.abundances(label)
         elif label and label not in totals:
@@ -119,9 +122,7 @@ def _wide(table: Table, options: ReadOptions, notes: list[str]) -> Samples:
         alone = [c for c in names.matching(left_out, names.VALUE) if table.is_numeric(c)] + totals
         columns, totals = {label: table.abundances(label) for label in alone}, []
         left_out = [label for label in left_out if label not in alone]
-    if totals and "total" not in samples.index:
-        samples.index["total"] = mean_total(table, totals)
-        notes.append(f"Total abundance is read from {listing(totals)}.")
+    samples = with_total_columns(samples, table, totals, options, notes)
     _note_left_out(left_out, notes)
     if not columns.keys() - excluded:
         raise InputError(
@@ -132,8 +133,22 @@ def _wide(table: Table, options: ReadOptions, notes: list[str]) -> Samples:
     taxa = list(columns)
     check_signs(table, taxa, np.where([taxon in excluded for taxon in taxa], 0, values))
     stated = {taxon: float(limit.max()) for taxon, (_, limit) in columns.items() if limit.any()}
-    percent = all(names.PROPORTION.search(f"{t} {table.raw(t)[0]}") for t in set(taxa) - excluded)
-    return replace(samples, taxa=taxa, values=values, limits=stated, proportions=percent)
+    wanted = [taxon for taxon in taxa if taxon not in excluded]
+    if options.abundances != "absolute":
+        check_unlogged(table, wanted)
+    mark = _share_mark(table, wanted)
+    return replace(samples, taxa=taxa, values=values, limits=stated, share_mark=mark)
+
+
+def _share_mark(table: Table, columns: Sequence[str]) -> str:
+    """A cell or a heading that marks the values as shares, if every column has one."""
+
+    def mark(column: str) -> str:
+        signed = (cell for cell in table.raw(column) if cell.endswith("%"))
+        return next(signed, table.with_unit(column))
+
+    marked = all(names.PROPORTION.search(mark(column)) for column in columns)
+    return mark(columns[0]) if marked else ""
 
 
 def _may_be_taxon(table: Table, label: str) -> bool:
@@ -164,15 +179,23 @@ def _settings_among(columns: dict[str, Floats], samples: Samples) -> list[str]:
 def _long(table: Table, taxon: str, options: ReadOptions, notes: list[str]) -> Samples:
     value = _value_column(table, taxon, options)
     notes.append(f"A long table: taxa are in '{taxon}', and abundances in '{value}'.")
-    rows, rest = describe(table, options, notes, taken=(taxon, value))
+    listed = list(dict.fromkeys(table.text(taxon)))
+    # --total-column may name rows here.
+    named = [name for name in options.total_column if names.find(name, listed)]
+    columns = tuple(name for name in options.total_column if name not in named)
+    by_column = options.model_copy(update={"total_column": columns})
+    rows, rest = describe(table, by_column, notes, taken=(taxon, value))
     rest = [label for label in rest if not names.find(label, options.exclude)]
-    if "total" not in rows.index and (totals := total_columns(table, rest)):
-        rows.index["total"] = mean_total(table, totals)
-        notes.append(f"Total abundance is read from {listing(totals)}.")
+    rows = with_total_columns(rows, table, rest, options, notes)
     readings, stated = table.abundances(value)
     check_signs(table, [value], readings[:, None])
     keys = rows.index[["subject", "time"]].copy()
     moment = keys.groupby(["subject", "time"], sort=False).ngroup()
+    switches = [label for label in rest if _is_switch(table, label, moment)]
+    for label in switches:
+        rows.doses[label] = read_doses(table, label)
+    if unread := [c for c in rest if c and c not in switches and not is_total(c)]:
+        notes.append(f"Ignored the columns {listing(unread)}.")
     keys["taxon"] = one_spelling(table.filled(taxon), moment.tolist())
     # Repeated measurements of a taxon go to separate samples, in the order of the file.
     keys["repeat"] = keys.groupby([moment, keys.taxon]).cumcount()
@@ -188,17 +211,48 @@ def _long(table: Table, taxon: str, options: ReadOptions, notes: list[str]) -> S
         values=values,
         limits=highest[highest > 0].to_dict(),
         sequenced=names.key(value).startswith("read"),
-        proportions=bool(names.PROPORTION.search(f"{value} {table.raw(value)[0]}")),
+        share_mark=_share_mark(table, [value]),
     )
-    for name in options.exclude:
-        names.look_up(name, [*samples.taxa, *table.header], "--exclude", "taxon or column")
-    others = names.matching(samples.taxa, names.NOT_A_TAXON)
-    others = [name for name in others if not names.find(name, options.keep) and len(taxa) > 1]
+    names.check_excluded(options.exclude, [*samples.taxa, *table.header])
+    totals, others = _rows_beside_taxa(samples.taxa, named, options)
     _note_left_out(others, notes)
-    chosen = [name for name in samples.taxa if name not in others]
+    chosen = [name for name in samples.taxa if name not in (*totals, *others)]
+    if options.abundances != "absolute":
+        check_unlogged(
+            table, [value, *(n for n in (*chosen, *totals) if not names.find(n, options.exclude))]
+        )
+    samples = with_total_rows(samples, totals, notes)
     # In shuffled rows, the order in which taxa first appear means nothing.
     shuffled = (keys.groupby(["subject", "taxon"]).time.diff() < 0).any()
     return samples.columns(sorted(chosen, key=names.natural) if shuffled else chosen)
+
+
+def _is_switch(table: Table, column: str, moment: pd.Series) -> bool:
+    """A flag that differs between the taxa of one sample says something about readings instead."""
+    if not (table.is_flag(column) and _may_be_taxon(table, column)):
+        return False
+    return bool(pd.Series(read_doses(table, column)).groupby(moment).nunique().max() == 1)
+
+
+def _rows_beside_taxa(
+    listed: list[str], named: list[str], options: ReadOptions
+) -> tuple[list[str], list[str]]:
+    """The totals among the names in a long table, and the other names that are not taxa."""
+    free = [name for name in listed if not names.find(name, options.keep)]
+    totals = [name for name in free if is_total(name) and not names.find(name, options.exclude)]
+    totals = [name for name in listed if names.find(name, named)] or totals
+    others = [
+        name
+        for name in free
+        if is_total(name) or names.DERIVED.search(name) or names.matching([name], names.NOT_A_TAXON)
+    ]
+    others = [name for name in others if name not in totals]
+    if len(totals) + len(others) < len(listed):
+        return totals, others
+    # Nothing else is left: one culture measured as OD, or taxa that are each measured by qPCR.
+    return [], [
+        name for name in others if len(listed) > 1 and not names.matching([name], names.VALUE)
+    ]
 
 
 def _note_left_out(labels: Sequence[str], notes: list[str]) -> None:
@@ -238,16 +292,3 @@ def _melted(table: Table) -> Table:
     )
     lines = np.tile(table.lines, len(times))
     return replace(table, header=[*labels, "time", "value"], cells=cells, lines=lines)
-
-
-def check_signs(table: Table, columns: Sequence[str], values: Floats) -> None:
-    """Noise takes a reading a little below zero; logarithms and codes for a gap go far below."""
-    largest = np.nanmax(values, initial=0)
-    wrong = (values < -0.5 * largest) | np.isin(values, (-99, -999, -9999))
-    if wrong.any():
-        row, place = np.argwhere(wrong)[0]
-        raise InputError(
-            f"{table.where(row, columns[place])}: {values[row, place]:g} is too far below zero "
-            "for an abundance. Leave a missing value empty, undo any logarithm, or leave the "
-            "column out with --exclude."
-        )

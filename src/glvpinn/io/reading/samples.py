@@ -22,7 +22,7 @@ class Samples:
     limits: dict[str, float] = field(default_factory=dict)
     introductions: dict[tuple[str, str], float] = field(default_factory=dict)
     sequenced: bool = False  # whole numbers are reads, not cells
-    proportions: bool = False  # the table says so itself
+    share_mark: str = ""  # a heading or a cell by which the table says that it holds shares
 
     @property
     def subjects(self) -> list[str]:

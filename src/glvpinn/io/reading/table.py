@@ -4,7 +4,7 @@ import re
 import unicodedata
 from collections import Counter
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 from typing import Self
 
@@ -33,6 +33,7 @@ class Table:
     lines: NDArray[np.int_]
     style: NumberStyle
     turned: bool = False  # the file's columns are this table's rows
+    units: dict[str, str] = field(default_factory=dict)  # from a row below the header
 
     def __len__(self) -> int:
         return len(self.cells)
@@ -49,6 +50,9 @@ class Table:
     def column(self, name: str, option: str) -> str:
         """The header's spelling of a name that the user gave to `option`."""
         return names.look_up(name, self.header, f"{self.source}, {option}", "column")
+
+    def with_unit(self, column: str) -> str:
+        return f"{column} ({unit})" if (unit := self.units.get(column)) else column
 
     def raw(self, column: str) -> NDArray[np.object_]:
         return self.cells[:, self.positions[column]]
@@ -96,19 +100,22 @@ class Table:
                     raise InputError(f"{self.where(row, column)}: '{cell[:60]}' {error}") from None
         return np.array([known[cell] for cell in cells], dtype=float)
 
-    def abundances(self, column: str) -> tuple[Floats, Floats]:
-        """Readings, with 0 for one below detection, and the limit where a cell states it."""
+    def abundances(self, column: str, lenient: bool = False) -> tuple[Floats, Floats]:
+        """Readings, with 0 for one below detection, and the limit where a cell states it.
+
+        `lenient` takes any other text for a gap.
+        """
         stated: dict[str, float] = {}
 
         def undetected(cell: str) -> float | None:
-            if cell[:1].isdigit():
+            if cell[:1].isdigit() and not lenient:
                 return None
             if _UNDETECTED.fullmatch(cell):
                 return 0.0
             if cell.startswith(("<", "≤")):
                 stated[cell] = self.style.parse(cell.lstrip("<≤= "))
                 return 0.0
-            return None
+            return np.nan if lenient and not is_number(cell) else None
 
         values = self.numbers(column, undetected)
         if not stated:
@@ -173,7 +180,8 @@ def measurements_from(grid: Grid, start: int, decimal: str | None, notes: list[s
     numeric = [any(map(is_number, row)) for row in table.cells[:3]]
     if numeric == [False, True, True] and not gaps:
         notes.append(f"{grid.source}: skipped the units in row {table.lines[0]}.")
-        table = table.rows(np.arange(len(table)) > 0)
+        units = dict(zip(table.header, table.cells[0], strict=True))
+        table = replace(table.rows(np.arange(len(table)) > 0), units=units)
     numbered = range(len(table.header), 0, -1)
     needed = next((place for place in numbered if table.is_numeric(table.header[place - 1])), 0)
     for line in table.lines.tolist():
@@ -183,6 +191,30 @@ def measurements_from(grid: Grid, start: int, decimal: str | None, notes: list[s
                 "it is not clear which are missing. Keep the separators around an empty cell."
             )
     return table
+
+
+def check_signs(table: Table, columns: Sequence[str], values: Floats) -> None:
+    """Noise takes a reading a little below zero; logarithms and codes for a gap go far below."""
+    largest = np.nanmax(values, initial=0)
+    wrong = (values < -0.5 * largest) | np.isin(values, (-99, -999, -9999))
+    if wrong.any():
+        row, place = np.argwhere(wrong)[0]
+        raise InputError(
+            f"{table.where(row, columns[place])}: {values[row, place]:g} is too far below zero "
+            "for an abundance. Leave a missing value empty, undo any logarithm, or leave the "
+            "column out with --exclude."
+        )
+
+
+def check_unlogged(table: Table, columns: Sequence[str]) -> None:
+    for column in columns:
+        # Alone, LN is as likely the short name of a strain.
+        if column != "LN" and names.LOGARITHM.search(table.with_unit(column)):
+            raise InputError(
+                f"{table.source}: '{table.with_unit(column)}' is marked as a logarithm, and the "
+                "model needs the abundances themselves. Undo the logarithm, or leave the column "
+                "out with --exclude. If it is none, rename it or pass --abundances absolute."
+            )
 
 
 def _label(cell: str) -> str:
