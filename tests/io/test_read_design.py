@@ -117,3 +117,31 @@ def test_a_long_table_has_flags_of_samples_and_flags_of_readings():
     study = read_study(long.assign(detected=(long.value > 0).astype(int)))
     assert study.perturbations == ("vancomycin",)
     assert study.subjects[0].perturbations == (Perturbation("vancomycin", 2, 5),)
+
+
+HOURS = DATA.rename(columns={"time": "time (h)"})
+DATED = DATA.assign(time=["2024-01-01", "2024-01-03", "2024-01-06"] * 2)
+HYPHENS = DATA.assign(time=["Day-0", "Day-2", "Day-5"] * 2)
+
+
+@pytest.mark.parametrize(
+    ("data", "text", "message"),
+    [
+        (HOURS, "name,start,end\nx,day 1,day 2", "in days, another unit than the data's hours"),
+        (HOURS, "name,start (days),end (days)\nx,1,2", "in days"),
+        (HOURS, "name,StartDay\nx,1", "in days"),
+        (DATED, "name,start,end\nx,2 h,6 h", "in hours, another unit than the data's days"),
+        (DATA, "name,start\nx,Day-1", "may mean 1 or -1"),
+    ],
+)
+def test_a_design_tells_time_as_the_data_do(design, data, text, message):
+    with pytest.raises(InputError, match=message):
+        design(data, perturbations=text)
+
+
+@pytest.mark.parametrize(
+    ("data", "start"), [(HOURS, "1 hr"), (DATED, "day 1"), (HYPHENS, "Day-1"), (DATA, "1 h")]
+)
+def test_a_design_may_state_the_unit_of_the_data(design, data, start):
+    study = design(data, perturbations=f"name,start\nx,{start}")
+    assert study.subjects[0].perturbations == (Perturbation("x", 1),)

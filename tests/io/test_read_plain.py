@@ -79,6 +79,8 @@ SAME = {
     "totals and spreads": FRAME.assign(Total_16S=7.5, Blautia_sd=0.1).to_csv(index=False),
     "a number for each subject": FRAME.assign(Box=[3, 3, 3, 8, 8, 8]).to_csv(index=False),
     "labelled times": with_times("Day 0", "day2", "D14"),
+    "hyphens": with_times("Day-0", "Day-2", "Day-14"),
+    "durations, last first": lines(HEADER, *with_times("0:00", "2:00", "14:00").split("\n")[:0:-1]),
     "durations": with_times("0:00:00", "2:00:00", "14:00:00"),
     "ISO dates": with_times("2024-02-27", "2024-02-29", "2024-03-12"),
     "day first": with_times("01/03/2024", "03/03/2024", "15/03/2024"),
@@ -140,6 +142,9 @@ REFUSED = {
     CLEAN.replace("É. coli", "Blautia"): "'Blautia' is the name of 2 columns",
     with_times("1/3/2024", "3/3/2024", "5/3/2024"): "--date-order",
     with_times("1/3/2024", "13/3/2024", "3/14/2024"): "'3/14/2024' is not a date like the others",
+    with_times("18:00", "23:00", "02:00"): "row 4.*next day",
+    with_times("09:00", "17:00", "09:00"): "'09:00' follows a later time",
+    with_times("20:00", "00:00", "04:00"): "'00:00' follows a later time",
     with_times("0 h", "2 h", "14 d"): "another unit",
     with_times("2024-01-01", "2024-01-03", "14"): "dates throughout",
     lines("Day,Hour,A", "0,8,1", "0,20,2", "1,8,3"): "could both be the time",
@@ -159,6 +164,21 @@ def test_bad_input_is_explained(save, content, message):
     with pytest.raises(InputError, match=message) as error:
         read_study(save(content))
     assert "mice.csv" in str(error.value)
+
+
+@pytest.mark.parametrize(
+    ("labels", "times"),
+    [
+        (("Day-1", "Day0", "Day1"), [-1, 0, 1]),
+        (("D--1", "D-1", "D-2"), [-1, 1, 2]),
+        (("2:00", "0:00", "0:30"), [0, 0.5, 2]),
+        (("08:00", "12:00", "18:00"), [8, 12, 18]),
+    ],
+)
+def test_times_that_are_not_ambiguous(labels, times):
+    wide = FRAME.assign(time=labels * 2)
+    for frame in (wide, wide.melt(["subject", "time"])):
+        assert read_study(frame).subjects[1].times.tolist() == times
 
 
 def test_options_settle_what_is_ambiguous(save):

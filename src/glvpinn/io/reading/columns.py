@@ -15,7 +15,14 @@ from glvpinn.io.reading import names
 from glvpinn.io.reading.numbers import FLAGS
 from glvpinn.io.reading.samples import Samples
 from glvpinn.io.reading.table import Table
-from glvpinn.io.reading.times import Clock, is_date, is_duration, is_time, read_times
+from glvpinn.io.reading.times import (
+    Clock,
+    check_midnight,
+    is_date,
+    is_duration,
+    is_time,
+    read_times,
+)
 from glvpinn.io.reading.totals import mean_total
 
 ONLY_SUBJECT = "subject_1"
@@ -23,15 +30,20 @@ DOSE_LEVELS = 6  # more values than this, and a column such as 'drug resistant' 
 
 
 def describe(
-    table: Table, options: ReadOptions, notes: list[str], taken: Sequence[str] = ()
+    table: Table, options: ReadOptions, notes: list[str], taken: Sequence[str] = (), taxon: str = ""
 ) -> tuple[Samples, list[str]]:
-    """Each row's subject, time, doses and total; and the columns that have no such role."""
+    """Each row's subject, time, doses and total; and the columns that have no such role.
+
+    The caller has other uses for the columns `taken`, among which is a long table's `taxon`.
+    """
     named = [*options.exclude, *options.keep, *options.total_column, *options.perturbation_columns]
     reserved = {*taken, *(names.find(name, table.header) for name in named)}
     free = [label for label in table.header if label not in reserved and not table.is_census(label)]
     time, times, clock = _times(table, free, options)
     free = [label for label in free if label not in time and names.rank(label, names.TIME) is None]
     subject, subjects = _subjects(table, free, taken, times, options)
+    series: list[Sequence[str]] = [subjects, table.text(taxon)] if taxon else [subjects]
+    check_midnight(table, time[0], times, series)
     group, groups = _groups(table, free, subject, subjects, options)
     index = pd.DataFrame({"subject": subjects, "group": groups, "time": times})
     dated = clock.origin is not None

@@ -184,7 +184,7 @@ def _long(table: Table, taxon: str, options: ReadOptions, notes: list[str]) -> S
     named = [name for name in options.total_column if names.find(name, listed)]
     columns = tuple(name for name in options.total_column if name not in named)
     by_column = options.model_copy(update={"total_column": columns})
-    rows, rest = describe(table, by_column, notes, taken=(taxon, value))
+    rows, rest = describe(table, by_column, notes, taken=(taxon, value), taxon=taxon)
     rest = [label for label in rest if not names.find(label, options.exclude)]
     rows = with_total_columns(rows, table, rest, options, notes)
     readings, stated = table.abundances(value)

@@ -4,6 +4,7 @@ import re
 import warnings
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
+from typing import Literal
 
 import numpy as np
 import pandas as pd
@@ -15,7 +16,13 @@ from glvpinn.io.reading.numbers import MISSING, NotANumber, is_number
 from glvpinn.io.reading.table import Table
 
 _UNIT = r"(t|tp|time|d|days?|h|hrs?|hours?|w|wks?|weeks?|min|minutes?|months?|y|years?)"
-_LABELLED = re.compile(rf"(?:{_UNIT}[ _]*)?(-?\d+(?:[.,]\d+)?)(?:[ _]*{_UNIT})?", re.I)
+_LABELLED = re.compile(rf"(?:{_UNIT}(?:[ _]*|-(?=-)))?(-?\d+(?:[.,]\d+)?)(?:[ _]*{_UNIT})?", re.I)
+_HYPHENATED = re.compile(rf"{_UNIT}-", re.I)
+_HEADING_UNIT = re.compile(
+    r"(?:time(?:in)?|start|end)?"
+    r"(s|secs?|seconds?|mins?|minutes?|h|hrs?|hours?|hpi|d|days?|dpi|wks?|weeks?|months?|years?)"
+)
+_UNITS = ("seconds", "minutes", "hours", "days", "weeks", "months", "years")
 _DURATION = re.compile(r"(\d+):([0-5]\d)(?::([0-5]\d(?:\.\d+)?))?")
 _DAY_OR_MONTH_FIRST = re.compile(r"(\d\d?)([/.-]) ?(\d\d?)\2 ?(\d{4}|\d\d)(?!\d)")
 _FULL_DATE = re.compile(r"\d{4}[/.-]\d\d?|\d.*[a-z]{3}.*\d|[a-z]{3}.*\d{4}|^\d{8}$", re.I)
@@ -27,7 +34,8 @@ class Clock:
 
     date_order: str | None = None
     origin: pd.Timestamp | None = None  # set where the data have dates
-    unit: str = ""  # as in the data's labels, such as 'day'
+    unit: str = ""  # one of _UNITS, where the data state it
+    hyphen: Literal["separator", "minus", "unknown"] | None = None  # in 'Day-1'; the data decide
     staggered: bool = False  # dated subjects begin on different days
 
 
@@ -67,34 +75,92 @@ def read_times(
         if dates:
             stamps, order = _dates(dates, clock.date_order)
             origin = stamps.min() if clock.origin is None else clock.origin
-            clock = replace(clock, origin=origin, date_order=order)
+            clock = replace(clock, origin=origin, date_order=order, unit="days", hyphen="unknown")
             values |= dict(zip(dates, (stamps - origin) / pd.Timedelta(days=1), strict=True))
         else:
-            for cell in rest:
-                values[cell], clock = _elapsed(cell, table, clock)
+            clock = replace(clock, hyphen=clock.hyphen or _hyphen(rest))
+            values |= {cell: _elapsed(cell, table, clock) for cell in rest}
+            clock = _with_unit(clock, rest, table.with_unit(column))
     except _BadTime as error:
         raise fault(*error.args) from None
     return np.array([values[cell] for cell in cells], dtype=float), clock
+
+
+def check_midnight(table: Table, column: str, hours: Floats, series: list[Sequence[str]]) -> None:
+    """Refuse times of day that step back within a series: that may be the next day."""
+    if hours.max() >= 24 or not all(map(is_duration, table.raw(column))):
+        return
+    for _, own in pd.Series(hours).groupby(list(map(np.array, series))):
+        steps, levels = np.diff(own), np.unique(own)
+        backwards = (steps <= 0).all() and len(levels) > 2
+        # Counted from 0:00, with the longest pause across midnight: the order does not matter.
+        elapsed = levels[0] == 0 and 24 - levels[-1] > np.diff(levels).max(initial=0)
+        if (steps < 0).any() and not (backwards or elapsed):
+            row = own.index[np.argmax(steps < 0) + 1]
+            raise InputError(
+                f"{table.where(row, column)}: '{table.raw(column)[row]}' follows a later time, "
+                "so it may be on the next day. Add a column of dates, or count on past midnight, "
+                "as in 26:00. If all times are of one day, sort the rows by time."
+            )
 
 
 class _BadTime(Exception):
     """The cell, and the rest of a sentence about it."""
 
 
-def _elapsed(cell: str, table: Table, clock: Clock) -> tuple[float, Clock]:
+def _hyphen(cells: Sequence[str]) -> Literal["separator", "minus", "unknown"]:
+    """Day-0, Day-1, Day-2 count upwards; beside Day0 and Day1, Day-1 is the day before."""
+    joined = [cell for cell in cells if _HYPHENATED.match(cell)]
+    if not joined:
+        return "unknown"
+    zero = any(cell.endswith("-0") for cell in joined)
+    return "separator" if zero or len(joined) == len(cells) else "minus"
+
+
+def _with_unit(clock: Clock, cells: Sequence[str], heading: str) -> Clock:
+    """The unit that cells state, or else their heading, must be the clock's if that has one."""
+    stated = {cell: unit for cell in cells if (unit := _unit_of_cell(cell))}
+    if cells and not stated and (unit := _unit_of_heading(heading)):
+        stated = {cells[0]: unit}
+    for cell, unit in stated.items():
+        if clock.unit and unit != clock.unit:
+            cause = f"is in {unit}, another unit than the data's {clock.unit}. Use one unit."
+            raise _BadTime(cell, cause)
+        if not clock.unit:
+            clock = replace(clock, unit=unit)
+    return clock
+
+
+def _unit_of_cell(cell: str) -> str:
+    if labelled := _LABELLED.fullmatch(cell):
+        return _unit(labelled[3] or labelled[1] or "")
+    return "hours" if is_duration(cell) else ""
+
+
+def _unit_of_heading(heading: str) -> str:
+    # In 'Day of sampling (h)', the brackets know best.
+    words = re.findall("[a-z]+", f"{heading.partition('(')[2]} {heading}".casefold())
+    return next((_unit(found[1]) for found in map(_HEADING_UNIT.fullmatch, words) if found), "")
+
+
+def _unit(word: str) -> str:
+    start = word.casefold()[: 2 if word.startswith(("m", "M")) else 1]
+    return next((unit for unit in _UNITS if start and unit.startswith(start)), "")
+
+
+def _elapsed(cell: str, table: Table, clock: Clock) -> float:
     if duration := _DURATION.fullmatch(cell):
         hours, minutes, seconds = (float(part or 0) for part in duration.groups())
-        return hours + minutes / 60 + seconds / 3600, clock
+        return hours + minutes / 60 + seconds / 3600
     number = cell
     if labelled := _LABELLED.fullmatch(cell):
         number = labelled[2]
-        unit = (labelled[3] or labelled[1] or "t").casefold()
-        if not unit.startswith("t"):
-            if clock.unit and not clock.unit.startswith(unit[: 2 if unit[0] == "m" else 1]):
-                raise _BadTime(cell, f"is in another unit than '{clock.unit}'. Use one unit.")
-            clock = replace(clock, unit=unit)
+        if _HYPHENATED.fullmatch(cell[: labelled.start(2) + 1]) and number != "-0":
+            if clock.hyphen == "unknown":
+                raise _BadTime(cell, f"may mean {number[1:]} or {number}. Write only the number.")
+            number = number[1:] if clock.hyphen == "separator" else number
     try:
-        return table.style.parse(number), clock
+        return table.style.parse(number) + 0.0  # not -0.0
     except NotANumber as error:
         cause = "is not a time. Write a number, or a date such as 2024-03-31."
         raise _BadTime(cell, str(error) if is_number(number) else cause) from None
