@@ -8,6 +8,7 @@ import pytest
 from glvpinn.core.errors import InputError
 from glvpinn.core.study import Perturbation
 from glvpinn.io import read_study
+from glvpinn.io.read import read
 
 DATA = pd.DataFrame(
     {
@@ -145,3 +146,19 @@ def test_a_design_tells_time_as_the_data_do(design, data, text, message):
 def test_a_design_may_state_the_unit_of_the_data(design, data, start):
     study = design(data, perturbations=f"name,start\nx,{start}")
     assert study.subjects[0].perturbations == (Perturbation("x", 1),)
+
+
+def test_a_group_decides_where_the_subject_is_empty(design):
+    study = design(perturbations="name,start,end,subject,group\nabx,1,2,,treated\ndiet,1,3,2,any")
+    given = [[window.name for window in subject.perturbations] for subject in study.subjects]
+    assert given == [["abx"], ["diet"]]
+
+
+def test_files_for_sample_ids_beside_a_plain_table(tmp_path):
+    DATA.round().to_csv(tmp_path / "counts.csv", index=False)
+    (tmp_path / "metadata.csv").write_text("subject,sex\n1,f\n2,m\n")
+    assert any("metadata.csv is not used" in line for line in read(tmp_path).lines)
+    (tmp_path / "qpcr.csv").write_text("subject,time,qpcr\n1,0,5\n")
+    with pytest.raises(InputError, match="--qpcr none"):
+        read_study(tmp_path)
+    assert read_study(tmp_path, qpcr="none").taxa == ("A",)

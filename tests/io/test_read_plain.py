@@ -68,6 +68,12 @@ SAME = {
     "title": lines("Growth over time, by mouse", "Date,2024-01-05", "# a, b, c", "") + CLEAN,
     "blanks": lines(HEADER, *ROWS[:2], "", ",,,", "# moved cage", *ROWS[2:], ",,,", "Source: lab"),
     "units and totals": lines(HEADER, ",days,CFU,CFU", *ROWS, "Total,,22,1450.25"),
+    "means and spreads": lines(HEADER, *ROWS, "Mean,0,2.7,625", "SD,0,1.7,813", "SD,2,1.7,21"),
+    "means in the second column": pd.concat([FRAME, FRAME[:3].assign(subject="Mean")])
+    .iloc[:, [1, 0, 2, 3]]
+    .to_csv(index=False),
+    "a row commented out": lines(HEADER, *ROWS, "# m2,15,1,1"),
+    "titled blocks with subjects": lines("First", HEADER, *ROWS[:3], "Second", HEADER, *ROWS[3:]),
     "padding": CLEAN.replace(",", " , "),
     "other names": CLEAN.replace("subject,time", "Mouse ID,TIME (d)"),
     "joined files": lines(HEADER, *ROWS[:3], HEADER, *ROWS[3:]),
@@ -150,6 +156,13 @@ REFUSED = {
     lines("Day,Hour,A", "0,8,1", "0,20,2", "1,8,3"): "could both be the time",
     lines("time,A", '0,"1,234"', "1,5"): "--decimal",
     lines("time\tA", "0\t834", "1\t3.368"): "--decimal",
+    lines(
+        "Mouse 1", "t,A,B", "0,1,2", "1,3,4", "Mouse 2", "t,A,B", "0,2,2", "1,5,3"
+    ): "row 6: another block",
+    lines(
+        "Mouse 1", "t,A,B", "0,1,2", "1,3,4", "Mouse 2", "0,2,2", "1,5,3"
+    ): "row 5: another block",
+    CLEAN.replace("m1", "1").replace("m2", "# 2"): "'# 2' may be a subject",
     lines("time,A", "0,1"): "two different times",
     lines("time,A,B", "0,0.2,0.8", "1,0.33,0.66", "2,0.5,0.5"): "only relative",
     lines("time,A,B", "0,20%,30%", "1,33%,7%"): "marked as shares",
@@ -179,6 +192,12 @@ def test_times_that_are_not_ambiguous(labels, times):
     wide = FRAME.assign(time=labels * 2)
     for frame in (wide, wide.melt(["subject", "time"])):
         assert read_study(frame).subjects[1].times.tolist() == times
+
+
+@pytest.mark.parametrize("subjects", [["#1", "# 2"], ["# 1", "# 2"], ["JB", "SD"]])
+def test_subjects_that_look_like_comments_or_summaries(save, subjects):
+    study = read_study(save(CLEAN.replace("m1", subjects[0]).replace("m2", subjects[1])))
+    assert [subject.name for subject in study.subjects] == subjects
 
 
 def test_options_settle_what_is_ambiguous(save):

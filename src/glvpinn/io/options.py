@@ -8,6 +8,7 @@ from pydantic import BeforeValidator, PositiveFloat, PositiveInt
 from glvpinn.core.settings import Settings
 
 NO_FILE = "none"
+FILE_OPTIONS = ("perturbations", "introductions", "metadata", "qpcr")
 
 
 def _listed(names: Any) -> Any:

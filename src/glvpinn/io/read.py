@@ -13,13 +13,13 @@ from glvpinn.core.errors import InputError
 from glvpinn.core.settings import parse
 from glvpinn.core.study import Study
 from glvpinn.core.words import listing
-from glvpinn.io.options import NO_FILE, ReadOptions
+from glvpinn.io.options import FILE_OPTIONS, NO_FILE, ReadOptions
 from glvpinn.io.reading import design, names
-from glvpinn.io.reading.absolute import RELATIVE_WARNING, absolute, is_relative
+from glvpinn.io.reading.absolute import RELATIVE_WARNING, absolute, is_counts, is_relative
 from glvpinn.io.reading.assemble import assemble, chosen_subjects
 from glvpinn.io.reading.features import read_features
 from glvpinn.io.reading.grid import Grid, read_grids
-from glvpinn.io.reading.plain import find_series, read_series
+from glvpinn.io.reading.plain import find_series, has_subjects, read_series
 from glvpinn.io.reading.samples import Samples
 from glvpinn.io.reading.sources import DESIGN, Sources, find_sources
 from glvpinn.io.reading.summary import summarise
@@ -28,7 +28,6 @@ from glvpinn.io.reading.table import HEAD, Table
 log = logging.getLogger(__name__)
 
 Source: TypeAlias = str | PathLike[str] | pd.DataFrame
-FILE_OPTIONS = ("perturbations", "introductions", "metadata", "qpcr")
 
 
 @dataclass(frozen=True, eq=False)
@@ -97,6 +96,13 @@ def read(
     if "perturbations" in tables:
         listed = design.read_perturbations(tables["perturbations"], samples, options, notes)
         windows = _without_doubles(windows, listed, notes) + listed
+    elif samples.unclear and "perturbations" not in declined:
+        raise InputError(
+            f"{samples.source}: '{samples.unclear[0]}' changes within a subject, but not between 0 "
+            "and a few doses. If it acts on growth, describe it with --perturbations, or write "
+            "doses and name it with --perturbation-columns. If it names the subjects, pass "
+            "--subject-column; otherwise --exclude it."
+        )
     chosen = chosen_subjects(_described(samples, tables, options, notes), options)
     relative = is_relative(chosen, options)
     chosen = absolute(chosen, options, notes)
@@ -104,7 +110,8 @@ def read(
     for role in (role for role in nearby if role in DESIGN and role not in tables):
         if not given.keys() & DESIGN:
             _check_forgotten(role, sources.companions[role][0], samples, options)
-        notes.append(f"{sources.companions[role][0]} is not used, as it was not named.")
+        cause = "it was not named" if role in FILE_OPTIONS else "the data file is not named data"
+        notes.append(f"{sources.companions[role][0]} is not used, as {cause}.")
     lines = (f"Read {samples.source}.", *notes, *summarise(study))
     return Reading(study, lines, (RELATIVE_WARNING,) if relative else ())
 
@@ -117,16 +124,25 @@ def _samples(
     notes: list[str],
 ) -> tuple[Samples, dict[str, Grid]]:
     """The samples, and any sheets of their workbook that are named like a design table."""
-    is_biom = isinstance(data, Path) and data.suffix.lower() == ".biom"
-    is_counts = isinstance(data, Path) and data.stem.lower() == "counts"
-    if "metadata" in tables and ("metadata" in named or is_biom or is_counts):
+
+    def with_metadata() -> tuple[Samples, dict[str, Grid]]:
         return read_features(data, tables["metadata"], tables.get("qpcr"), options, notes), {}
+
+    is_biom = isinstance(data, Path) and data.suffix.lower() == ".biom"
+    named_counts = isinstance(data, Path) and data.stem.lower() == "counts"
+    if "metadata" in tables and (
+        "metadata" in named or is_biom or (named_counts and "qpcr" in named)
+    ):
+        return with_metadata()
     if is_biom or "qpcr" in named:
         raise InputError(
             "Sample IDs need a table of their subjects and times: give it with --metadata. "
             "In a table with its own times, name the totals with --total-column instead of --qpcr."
         )
     grids = list(read_grids(data))
+    # Numbered samples look like times, so only a column of subjects shows a plain table.
+    if named_counts and "metadata" in tables and not any(map(has_subjects, grids)):
+        return with_metadata()
     sheets = {grid.sheet.lower(): grid for grid in grids if grid.sheet.lower() in DESIGN}
     candidates = [grid for grid in grids if grid.rows and grid not in sheets.values()]
     if options.sheet:
@@ -140,11 +156,13 @@ def _samples(
             if others := [other.sheet for other in candidates if other is not grid]:
                 _check_single(table, [o for o in candidates if o is not grid])
                 notes.append(f"Other sheets are not read (see --sheet): {listing(others)}.")
-            return read_series(table, options, notes), sheets
+            samples = read_series(table, options, notes)
+            _check_unused(samples, tables, options, notes)
+            return samples, sheets
     if not candidates:
         raise InputError(f"{grids[0].source} is empty.")
     if "metadata" in tables:
-        return read_features(data, tables["metadata"], tables.get("qpcr"), options, notes), {}
+        return with_metadata()
     widest = max(candidates[0].rows[:20], key=len)
     wanted = f"'{options.time_column}'" if options.time_column else "of times"
     raise InputError(
@@ -152,6 +170,22 @@ def _samples(
         f"{listing((cell[:30] for cell in widest), 12)}. Call it 'time' in a header row, "
         "name it with --time-column, or describe the sample IDs with --metadata."
     )
+
+
+def _check_unused(
+    samples: Samples, tables: dict[str, Any], options: ReadOptions, notes: list[str]
+) -> None:
+    """A table with its own times has no use for the files that describe sample IDs."""
+    bare = "total" not in samples.index and options.abundances == "auto"
+    if "qpcr" in tables and bare and is_counts(samples.values):
+        raise InputError(
+            f"{tables['qpcr']} lies beside {samples.source}, whose whole numbers may be reads. "
+            "A table with its own times needs its totals in a column, such as 'qPCR'. Copy them "
+            f"there, or pass --qpcr {NO_FILE} to take the values for cell counts."
+        )
+    for role in ("metadata", "qpcr"):
+        if role in tables:
+            notes.append(f"{tables[role]} is not used, as the data have their own times.")
 
 
 def _check_single(table: Table, others: list[Grid]) -> None:

@@ -41,7 +41,7 @@ def absolute(samples: Samples, options: ReadOptions, notes: list[str]) -> Sample
     shares = _is_shares(whole.values)
     if _has_totals(samples):
         declared = options.total_column or samples.sequenced or samples.share_mark
-        unscaled = declared or shares or _is_counts(whole.values)
+        unscaled = declared or shares or is_counts(whole.values)
         if unscaled and options.abundances != "absolute":
             totals = samples.index.total.to_numpy()
             kept = _scaled(wanted, _divisors(whole, _unit(whole), notes), totals, notes)
@@ -62,7 +62,7 @@ def absolute(samples: Samples, options: ReadOptions, notes: list[str]) -> Sample
             _refuse(samples, "its values are marked as shares")
         if shares:
             _refuse(samples, f"every sample sums to about {np.median(sums):.6g}")
-        if samples.sequenced and _is_counts(whole.values):
+        if samples.sequenced and is_counts(whole.values):
             _refuse(samples, "these are read counts without a total abundance for each sample")
     return wanted
 
@@ -71,9 +71,9 @@ def _whole(samples: Samples, wanted: Samples) -> Samples:
     """An excluded taxon is still a part of the sample, unlike an excluded column of weights."""
     if samples.sequenced or _is_shares(samples.values):
         return samples
-    if samples.share_mark or _is_shares(wanted.values) or not _is_counts(wanted.values):
+    if samples.share_mark or _is_shares(wanted.values) or not is_counts(wanted.values):
         return wanted
-    return samples.columns(list(compress(samples.taxa, map(_is_counts, samples.values.T))))
+    return samples.columns(list(compress(samples.taxa, map(is_counts, samples.values.T))))
 
 
 def _unit(whole: Samples) -> int | None:
@@ -82,7 +82,7 @@ def _unit(whole: Samples) -> int | None:
     if _is_shares(whole.values):
         usual = np.median(sums[sums > 0])
         return next((unit for unit in (1, 100) if abs(usual / unit - 1) < 0.1), None)
-    if not mark and (_is_counts(whole.values) or _sums_to_totals(whole, sums)):
+    if not mark and (is_counts(whole.values) or _sums_to_totals(whole, sums)):
         return None
     unit = next((unit for unit in (1, 100) if sums.max() < 1.05 * unit), None)
     if unit == 1 and names.PERCENT.search(mark):
@@ -136,7 +136,7 @@ def _refuse(samples: Samples, reason: str) -> None:
     )
 
 
-def _is_counts(values: Floats) -> bool:
+def is_counts(values: Floats) -> bool:
     return not (values % 1 > 0).any()
 
 

@@ -1,8 +1,7 @@
-"""The columns that say which sample a row is: subject, group, time, doses and total."""
+"""The columns that say which sample a row is, and its time."""
 
-from collections.abc import Hashable, Sequence
+from collections.abc import Sequence
 from dataclasses import replace
-from functools import cache
 
 import numpy as np
 import pandas as pd
@@ -12,8 +11,9 @@ from glvpinn.core.errors import InputError
 from glvpinn.core.words import listing
 from glvpinn.io.options import ReadOptions
 from glvpinn.io.reading import names
-from glvpinn.io.reading.numbers import FLAGS
+from glvpinn.io.reading.doses import names_treatment, read_doses, treatment_columns
 from glvpinn.io.reading.samples import Samples
+from glvpinn.io.reading.subjects import find_groups, find_subjects
 from glvpinn.io.reading.table import Table
 from glvpinn.io.reading.times import (
     Clock,
@@ -24,9 +24,6 @@ from glvpinn.io.reading.times import (
     read_times,
 )
 from glvpinn.io.reading.totals import mean_total
-
-ONLY_SUBJECT = "subject_1"
-DOSE_LEVELS = 6  # more values than this, and a column such as 'drug resistant' is a taxon
 
 
 def describe(
@@ -41,10 +38,11 @@ def describe(
     free = [label for label in table.header if label not in reserved and not table.is_census(label)]
     time, times, clock = _times(table, free, options)
     free = [label for label in free if label not in time and names.rank(label, names.TIME) is None]
-    subject, subjects = _subjects(table, free, taken, times, options)
+    subject, subjects = find_subjects(table, free, taken, times, options)
     series: list[Sequence[str]] = [subjects, table.text(taxon)] if taxon else [subjects]
+    _check_blocks(table, times, series)
     check_midnight(table, time[0], times, series)
-    group, groups = _groups(table, free, subject, subjects, options)
+    group, groups = find_groups(table, free, subject, subjects, options)
     index = pd.DataFrame({"subject": subjects, "group": groups, "time": times})
     dated = clock.origin is not None
     staggered = dated and index.groupby("subject").time.min().nunique() > 1
@@ -58,36 +56,32 @@ def describe(
     notes.append(f"Columns: {'; '.join(said)}.")
     free = [label for label in free if label not in (*subject, *group)]
     dosed = [table.column(name, "--perturbation-columns") for name in options.perturbation_columns]
-    for label in filter(names.PERTURBATION.search, free):
-        levels = set(table.raw(label))
-        if table.is_flag(label) or (1 < len(levels) <= DOSE_LEVELS and levels & {"0", "0.0"}):
-            dosed.append(label)
-        elif not table.is_numeric(label) and len(levels) > 1:
+    found, unclear = treatment_columns(table, free, subjects)
+    dosed += found
+    for label in filter(names_treatment, free):
+        if label not in dosed and not table.is_numeric(label) and len(set(table.raw(label))) > 1:
             notes.append(f"'{label}' is not modelled. If it acts on growth, use --perturbations.")
     doses = pd.DataFrame({label: read_doses(table, label) for label in dosed}, index=index.index)
     totals = [table.column(name, "--total-column") for name in options.total_column]
     if totals:
         index["total"] = mean_total(table, totals, options)
-    samples = Samples(table.source, index, replace(clock, staggered=staggered), doses)
-    used = {*taken, *time, *subject, *group, *dosed, *totals}
+    samples = Samples(table.source, index, replace(clock, staggered=staggered), doses, unclear)
+    used = {*taken, *time, *subject, *group, *dosed, *unclear, *totals}
     return samples, [label for label in table.header if label not in used]
 
 
-def read_doses(table: Table, column: str) -> Floats:
-    return np.nan_to_num(table.numbers(column, lambda cell: FLAGS.get(cell.casefold())))
-
-
-def one_spelling(labels: Sequence[str], context: Sequence[Hashable]) -> list[str]:
-    """Merge names that differ only in case, unless they occur in the same context."""
-    spellings: dict[str, list[str]] = {}
-    for label in dict.fromkeys(labels):
-        spellings.setdefault(names.loose(label), []).append(label)
-    merged: dict[str, str] = {}
-    for alike in (alike for alike in spellings.values() if len(alike) > 1):
-        seen = [{c for c, name in zip(context, labels, strict=True) if name == a} for a in alike]
-        if sum(map(len, seen)) == len(set().union(*seen)):
-            merged |= dict.fromkeys(alike, max(alike, key=labels.count))
-    return [merged.get(label, label) for label in labels]
+def _check_blocks(table: Table, times: Floats, series: list[Sequence[str]]) -> None:
+    """Tables stacked under titles such as 'Mouse 2' would pass for repeated measurements."""
+    if not table.breaks:
+        return
+    blocks = pd.Series(np.searchsorted(table.breaks, table.lines))
+    first = blocks.groupby([times, *map(np.array, series)]).transform("min")
+    if (again := blocks[blocks > first]).size:
+        raise InputError(
+            f"{table.source}, row {table.breaks[again.iloc[0] - 1]}: another block begins here, "
+            "with the same times again, so it may be another subject. Make one table of the "
+            "blocks, with a column 'subject' that has a different name for each subject."
+        )
 
 
 def _quoted(columns: Sequence[str]) -> str:
@@ -130,102 +124,3 @@ def _times(table: Table, free: list[str], options: ReadOptions) -> tuple[list[st
                 "disagree. Name the right one with --time-column."
             )
     return used, times, clock
-
-
-def _subjects(
-    table: Table, free: list[str], taken: Sequence[str], times: Floats, options: ReadOptions
-) -> tuple[list[str], list[str]]:
-    only = [ONLY_SUBJECT] * len(table)
-
-    def spans_times(label: str) -> bool:
-        return bool(pd.Series(times).groupby(table.raw(label)).nunique().median() > 1)
-
-    @cache
-    def spelt(label: str) -> list[str]:
-        cells = _filled_down(table, label, times)
-        if names.rank(label, names.GROUP) is not None:
-            return one_spelling(cells, range(len(cells)))
-        return one_spelling(cells, list(zip(times, *map(table.raw, taken), strict=True)))
-
-    def joined(columns: Sequence[str]) -> list[str]:
-        return list(map("/".join, zip(*map(spelt, columns), strict=True))) or only
-
-    def distinct(columns: Sequence[str]) -> int:
-        return len(set(zip(times, joined(columns), strict=True)))
-
-    if options.subject_column:
-        columns = [table.column(name, "--subject-column") for name in options.subject_column]
-        return columns, joined(columns)
-    free = [label for label in free if any(table.raw(label))]
-    groups = names.matching(free, names.GROUP)
-    units = names.matching(free, names.SUBJECT)
-    units = units or [label for label in names.matching(free, names.SAMPLE) if spans_times(label)]
-    # Beside a mouse or a flask, 'replicate' numbers repeated measurements, not subjects.
-    others = [*groups, *units[1:]] if units else [*groups, *names.matching(free, names.REPLICATE)]
-    columns = units[:1]
-    for label in others:
-        # Mouse 1 of the controls is not mouse 1 of the treated.
-        complete = all(table.raw(label)) or not units
-        if complete and distinct([*columns, label]) > distinct(columns):
-            columns.append(label)
-            spans = pd.Series(times).groupby(np.array(joined(columns))).transform("nunique")
-            if units and (spans == 1).any():
-                row = int(spans.argmin())
-                raise InputError(
-                    f"{table.where(row, label)}: '{table.raw(label)[row]}' differs from the other "
-                    f"rows of '{joined(units[:1])[row]}'. Correct it, or pass --subject-column."
-                )
-    # Replicates that were sampled at different times are subjects all the same.
-    columns = columns or [label for label in others if _overlap(table.raw(label), times)][:1]
-    columns.sort(key=table.header.index)
-    if not columns:
-        for label in free:
-            # A taxon's readings do not come back once at every time.
-            repeats = table.is_numeric(label) and not _numbers_series(table.raw(label), times)
-            if not repeats and spans_times(label) and _overlap(table.raw(label), times):
-                raise InputError(
-                    f"{table.source}: no column has a usual name for the subject. If it is "
-                    f"'{label}', pass --subject-column '{label}'. If all rows are of one "
-                    f"subject, pass --exclude '{label}'."
-                )
-    return columns, joined(columns)
-
-
-def _overlap(labels: np.ndarray, times: Floats) -> bool:
-    """Whether the labels mark series that run side by side, not phases of one."""
-    spans = pd.Series(times, index=labels).drop("", errors="ignore").groupby(level=0)
-    return len(spans) > 1 and bool(spans.min().max() < spans.max().min())
-
-
-def _numbers_series(labels: np.ndarray, times: Floats) -> bool:
-    rows = len(set(zip(labels, times, strict=True)))
-    return len(set(times)) < rows and len(set(labels)) * len(set(times)) < 1.25 * rows
-
-
-def _filled_down(table: Table, column: str, times: Floats) -> list[str]:
-    """A name written once above its series, as merged cells are saved, holds for all of it."""
-    cells = table.text(column)
-    for row, cell in enumerate(cells):
-        if not cell:
-            if row == 0 or times[row] < times[row - 1]:
-                raise InputError(f"{table.where(row, column)}: the subject is missing. Fill it in.")
-            cells[row] = cells[row - 1]
-    return cells
-
-
-def _groups(
-    table: Table, free: list[str], subject: list[str], subjects: list[str], options: ReadOptions
-) -> tuple[list[str], list[str]]:
-    named = options.group_column and table.column(options.group_column, "--group-column")
-    for label in [named] if named else names.matching(free, names.GROUP):
-        cells = one_spelling(table.text(label), range(len(table)))
-        pairs = {pair for pair in zip(subjects, cells, strict=True) if pair[1]}
-        group = dict(pairs)
-        if len(group) == len(pairs) and (named or [label] != subject):
-            return [label], [group.get(name, "") for name in subjects]
-        if named:
-            raise InputError(
-                f"{table.source}, column '{label}' changes within a subject, so it cannot be the "
-                "group. Describe what changes with --perturbations."
-            )
-    return [], [""] * len(table)

@@ -15,9 +15,9 @@ from glvpinn.core.study import Perturbation
 from glvpinn.core.words import listing
 from glvpinn.io.options import ReadOptions
 from glvpinn.io.reading import limits, names
-from glvpinn.io.reading.columns import one_spelling
 from glvpinn.io.reading.grid import Grid, read_grids
 from glvpinn.io.reading.samples import Samples
+from glvpinn.io.reading.subjects import one_spelling
 from glvpinn.io.reading.table import Table, header_row, table_from
 from glvpinn.io.reading.times import read_times
 
@@ -28,7 +28,6 @@ NAME = ("name", "perturbation", "treatment", "drug", "intervention", "event", "l
 START = ("start", "starttime", "startday", "startdate", "begin", "from", "on", "tstart")
 END = ("end", "endtime", "endday", "enddate", "stop", "finish", "to", "until", "off", "tend")
 DOSE = ("dose", "strength", "level", "amount")
-WHO = (*names.SUBJECT, *names.SAMPLE, *names.REPLICATE, *names.GROUP)
 OPEN_END = dict.fromkeys(("inf", "infinity", "never", "end", "ongoing"), np.inf)
 ARRIVAL = {"never": np.inf, "inf": np.inf, "start": -np.inf, "-inf": -np.inf}
 
@@ -37,7 +36,7 @@ def read_perturbations(
     source: Source, samples: Samples, options: ReadOptions, notes: list[str]
 ) -> Windows:
     required = {"name": NAME, "start": START}
-    optional = {"end": END, "subject": WHO, "dose": DOSE}
+    optional = {"end": END, "subject": names.WHO, "dose": DOSE}
     table, columns = _table(source, required, optional, options, notes)
     if table is None:
         return []
@@ -84,7 +83,7 @@ def read_introductions(
     source: Source, samples: Samples, options: ReadOptions, notes: list[str]
 ) -> dict[tuple[str, str], float]:
     required = {"taxon": names.TAXON, "time": (*names.TIME, *START, "introduced", "introduction")}
-    table, columns = _table(source, required, {"subject": WHO}, options, notes)
+    table, columns = _table(source, required, {"subject": names.WHO}, options, notes)
     if table is None:
         return {}
     times = _times(table, columns["time"], samples, ARRIVAL, required=True)
@@ -143,6 +142,8 @@ def _table(
             table = table_from(grid, start, options.decimal, notes)
             columns = roles(table.header)
             unread = [label for label in table.header if label and label not in columns.values()]
+            if "subject" in columns:
+                unread = [label for label in unread if not names.matching([label], names.WHO)]
             unread = [c for c in unread if not names.matching([c], ("note", "comment", "remark"))]
             # A misspelt 'end' or 'subject' would otherwise mean for ever, or everyone.
             if unread and (lacking := {"end", "subject"} & optional.keys() - columns.keys()):
@@ -193,15 +194,30 @@ def _taxa(table: Table, column: str, samples: Samples) -> list[str]:
 
 def _who(table: Table, columns: dict[str, str], samples: Samples) -> list[list[str]]:
     """The subjects of each row: one, a list, a group, or all where the cell is empty."""
+    chosen = [samples.subjects] * len(table)
+    taken = {label for role, label in columns.items() if role != "subject"}
+    # A subject or a group may be called ALL.
+    anyone = {"", "all", "*"} - {
+        name.casefold() for name in {*samples.subjects, *samples.index.group} if name
+    }
+    undecided = np.ones(len(table), dtype=bool)
+    # Where the subject is left open, a group beside it decides.
+    for column in names.matching([c for c in table.header if c not in taken], names.WHO):
+        named = undecided & [cell.casefold() not in anyone for cell in table.text(column)]
+        for row, found in zip(
+            np.flatnonzero(named), _named(table.rows(named), column, samples), strict=True
+        ):
+            chosen[row] = found
+        undecided &= ~named
+    return chosen
+
+
+def _named(table: Table, column: str, samples: Samples) -> list[list[str]]:
     subjects = samples.subjects
-    if "subject" not in columns:
-        return [subjects] * len(table)
-    column = columns["subject"]
     groups = samples.index.groupby("group").subject.unique().map(list).to_dict()
     singles = {subject: [subject] for subject in subjects}
     by_group = bool(names.matching([column], names.GROUP))
     known = singles | groups if by_group else groups | singles
-    known = {"all": subjects, "*": subjects} | known | {"": subjects}
     choices = [name for name in known if name]
     cells = table.text(column)
     for row, cell in enumerate(cells):

@@ -15,7 +15,8 @@ from glvpinn.core.errors import InputError
 from glvpinn.core.words import counted, listing
 from glvpinn.io.options import ReadOptions
 from glvpinn.io.reading import limits, names
-from glvpinn.io.reading.columns import describe, read_doses
+from glvpinn.io.reading.columns import describe
+from glvpinn.io.reading.doses import read_doses
 from glvpinn.io.reading.grid import Grid, opening, read_grids
 from glvpinn.io.reading.numbers import is_number
 from glvpinn.io.reading.samples import Samples

@@ -27,6 +27,7 @@ SUBJECT = _words(
 SAMPLE = ("id", "sample")
 REPLICATE = _words("replicate rep biologicalreplicate biorep repeat run trial")
 GROUP = _words("group treatment condition population experiment community consortium cohort arm")
+WHO = (*SUBJECT, *SAMPLE, *REPLICATE, *GROUP)
 TAXON = _words("taxon taxa species strain otu asv feature organism microbe genus variable name")
 VALUE = _words(
     "value abundance absoluteabundance density concentration count cfu cell od od600 biomass "

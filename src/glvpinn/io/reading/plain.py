@@ -13,10 +13,12 @@ from glvpinn.core.errors import InputError
 from glvpinn.core.words import listing
 from glvpinn.io.options import ReadOptions
 from glvpinn.io.reading import limits, names
-from glvpinn.io.reading.columns import describe, one_spelling, read_doses
+from glvpinn.io.reading.columns import describe
+from glvpinn.io.reading.doses import read_doses
 from glvpinn.io.reading.grid import Grid
 from glvpinn.io.reading.numbers import MISSING
 from glvpinn.io.reading.samples import Samples
+from glvpinn.io.reading.subjects import one_spelling
 from glvpinn.io.reading.table import (
     Table,
     check_signs,
@@ -29,13 +31,7 @@ from glvpinn.io.reading.table import (
 from glvpinn.io.reading.times import is_time
 from glvpinn.io.reading.totals import is_total, total_columns, with_total_columns, with_total_rows
 
-_LABELS = (
-    *names.NOT_A_TAXON,
-    *names.SUBJECT,
-    *names.SAMPLE,
-    *names.GROUP,
-    *names.REPLICATE,
-)
+_LABELS = (*names.NOT_A_TAXON, *names.WHO)
 
 
 def find_series(grid: Grid, options: ReadOptions, notes: list[str]) -> Table | None:
@@ -67,6 +63,16 @@ def find_series(grid: Grid, options: ReadOptions, notes: list[str]) -> Table | N
         notes.append("Samples are columns.")
         return table_from(turned(grid, len(header)), 0, options.decimal, notes, is_turned=True)
     return measurements_from(grid, start, options.decimal, notes)
+
+
+def has_subjects(grid: Grid) -> bool:
+    """Whether a row near the top is the header of a table that names its own subjects."""
+
+    def fits(row: list[str]) -> bool:
+        timed = names.matching(row, ("id",)) and names.matching(row, names.TIME)
+        return bool(timed or names.matching(row, (*names.SUBJECT, *names.REPLICATE)))
+
+    return any(len(row) > 2 and fits(row) for row in grid.rows[:10])
 
 
 def read_series(table: Table, options: ReadOptions, notes: list[str]) -> Samples:

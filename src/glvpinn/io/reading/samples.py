@@ -17,6 +17,7 @@ class Samples:
     index: pd.DataFrame  # subject, group, time and, where measured, total; one row a sample
     clock: Clock
     doses: pd.DataFrame  # one column a perturbation, acting from each sample to the next
+    unclear: list[str] = field(default_factory=list)  # treatments that are not written as doses
     taxa: list[str] = field(default_factory=list)
     values: Floats = field(default_factory=lambda: np.empty((0, 0)))  # (samples, taxa)
     limits: dict[str, float] = field(default_factory=dict)

@@ -5,6 +5,7 @@ from pathlib import Path
 
 from glvpinn.core.errors import InputError
 from glvpinn.core.words import listing
+from glvpinn.io.options import FILE_OPTIONS
 from glvpinn.io.reading.grid import TABLES
 
 DESIGN = ("perturbations", "introductions", "detection_limits")
@@ -21,13 +22,15 @@ class Sources:
     companions: dict[str, list[Path]] = field(default_factory=dict)  # by role
     is_layout: bool = False  # the companions belong to the data without being named
 
-    def only(self, role: str) -> Path | None:
-        if len(found := self.companions.get(role, [])) > 1:
+    def only(self, role: str) -> Path:
+        first, *others = self.companions[role]
+        if others:
+            option = f", or name the right one with --{role}" if role in FILE_OPTIONS else ""
             raise InputError(
-                f"{found[0]} and {found[1].name} could both be the {role}. Remove one, or name "
-                f"the right one with --{role}."
+                f"{first} and {others[0].name} could both be the {role.replace('_', ' ')}. "
+                f"Remove one{option}."
             )
-        return found[0] if found else None
+        return first
 
 
 def find_sources(path: Path) -> Sources:

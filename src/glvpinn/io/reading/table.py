@@ -20,7 +20,24 @@ from glvpinn.io.reading.grid import Grid
 from glvpinn.io.reading.numbers import FLAGS, MISSING, NotANumber, NumberStyle, is_number
 
 HEAD = 200  # rows in which a header is looked for
-SUMMARIES = ("total", "totals", "grandtotal", "sum", "mean", "average", "median")
+MEANS = frozenset({"mean", "average", "avg", "median"})
+SPREADS = frozenset(
+    {
+        "sd",
+        "std",
+        "stdev",
+        "stddev",
+        "standarddeviation",
+        "se",
+        "sem",
+        "standarderror",
+        "cv",
+        "n",
+        "min",
+        "max",
+    }
+)
+SUMMARIES = MEANS | {"total", "totals", "grandtotal", "sum"}
 _UNSEEN = re.compile(r"\x1b\[[\d;]*m|[\x00-\x08\x0e-\x1b\x7f\u200b]")
 _UNDETECTED = re.compile(r"n\.?d\.?|bdl|bld|bloq|not detected|undetected|<?\s*(lod|loq|dl)", re.I)
 
@@ -33,6 +50,7 @@ class Table:
     lines: NDArray[np.int_]
     style: NumberStyle
     turned: bool = False  # the file's columns are this table's rows
+    breaks: tuple[int, ...] = ()  # the lines of titles and repeated headers among the rows
     units: dict[str, str] = field(default_factory=dict)  # from a row below the header
 
     def __len__(self) -> int:
@@ -145,12 +163,18 @@ def table_from(
 ) -> Table:
     """The table whose header is row `start` of `grid`."""
     header = grid.rows[start]
-    rows, lines, skipped = [], [], []
-    for row, line in zip(grid.rows[start + 1 :], grid.lines[start + 1 :], strict=True):
-        if row == header or row[0].startswith(("# ", "#q2:", "##")):
-            continue
-        if _is_remark(row, len(header)):
+    body = dict(zip(grid.lines[start + 1 :], grid.rows[start + 1 :], strict=True))
+    summaries, comments = _summary_lines(header, body), _comment_lines(grid.source, header, body)
+    rows, lines, skipped, breaks = [], [], [], []
+    for line, row in body.items():
+        if row == header:
+            breaks.append(line)
+        elif line in comments:
+            skipped += [str(line)] if any(map(is_number, row)) else []
+        elif line in summaries or _is_remark(row, len(header)):
             skipped.append(str(line))
+            if line not in summaries and not row[0].startswith("#"):
+                breaks.append(line)
         elif len(row) > len(header):
             raise InputError(
                 f"{grid.source}, row {line} has {len(row)} cells, but the header (row "
@@ -170,7 +194,9 @@ def table_from(
     labels = [_label(header[place]) for place in used]
     _check_labels(grid, start, labels)
     style = NumberStyle.of("\n".join(map("\n".join, rows)), grid.separator, decimal)
-    return Table(grid.source, labels, cells[:, used], np.array(lines), style, is_turned)
+    return Table(
+        grid.source, labels, cells[:, used], np.array(lines), style, is_turned, tuple(breaks)
+    )
 
 
 def measurements_from(grid: Grid, start: int, decimal: str | None, notes: list[str]) -> Table:
@@ -219,6 +245,41 @@ def check_unlogged(table: Table, columns: Sequence[str]) -> None:
 
 def _label(cell: str) -> str:
     return " ".join(unicodedata.normalize("NFC", _UNSEEN.sub("", unescape_cell(cell))).split())
+
+
+def _summary_lines(header: list[str], body: dict[int, list[str]]) -> set[int]:
+    """Rows that have Mean or SD for a subject. Without a mean, SD may be somebody's initials."""
+    found: set[int] = set()
+    for place, label in enumerate(header):
+        if place == 0 or names.matching([label], names.WHO):
+            words = {line: names.key(row[place]) for line, row in body.items() if row[place:]}
+            if (present := set(words.values()) - {"", names.key(label)}) & MEANS:
+                # Where there is nothing but summaries, the means are the data.
+                dropped = SPREADS | SUMMARIES if present - SPREADS - SUMMARIES else SPREADS
+                found |= {line for line, word in words.items() if word in dropped}
+    return found
+
+
+def _comment_lines(source: str, header: list[str], body: dict[int, list[str]]) -> set[int]:
+    """Rows that begin as comments do, except for those of a subject such as mouse '# 2'."""
+    marked = {line for line, row in body.items() if row[0].startswith(("# ", "#q2:", "##"))}
+    if not marked or not names.matching(header[:1], names.WHO):
+        return marked
+    numbers = {row[0] for row in body.values() if row[0].isdigit()}
+    for line in sorted(marked):
+        cell, *rest = body[line]
+        if (
+            (number := cell[1:].strip()).isdigit()
+            and number not in numbers
+            and any(map(is_number, rest))
+        ):
+            if numbers:
+                raise InputError(
+                    f"{source}, row {line}: '{cell}' may be a subject, or a row that is commented "
+                    "out. Remove the #, or delete the row."
+                )
+            marked.remove(line)
+    return marked
 
 
 def _is_remark(row: list[str], width: int) -> bool:
