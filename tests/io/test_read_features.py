@@ -118,3 +118,9 @@ def test_a_limit_in_a_cell_is_the_limit_of_its_taxon(tmp_path):
         "metadata.tsv": MDSINE2["metadata.tsv"],
     }
     assert read_study(save(tmp_path, files)).detection_limits.tolist() == [0.1, 0]
+
+
+def test_percentages_of_some_of_the_taxa_are_shares_of_the_whole(tmp_path):
+    counts = "taxon a0 a1 a2 b0 b1\nA 10% 20% 1% 5% 5%\nB 30% 9% 1% 5% 6%\n"
+    (mouse,) = read_study(save(tmp_path, MDSINE2 | {"counts.tsv": counts})).subjects
+    np.testing.assert_allclose(mouse.abundances, [[4e8, 12e8], [2e8, 9e7]])

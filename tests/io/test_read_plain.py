@@ -266,3 +266,13 @@ def test_limits(save, monkeypatch, limit):
     monkeypatch.setattr(limits, limit, 0)
     with pytest.raises(InputError, match="the limit is 0"):
         read_study(save(CLEAN))
+
+
+def test_covariates_may_carry_a_unit_and_numbers_be_powers_of_ten(tmp_path):
+    (path := tmp_path / "data.csv").write_text(
+        "time,Strain C,Body weight g,pH value,Temp °C,glucose_mM\n"
+        "0,<10^2,20.5,7.1,37,5\n1,10^3,21,6.8,36,4\n2,2x10^3,22,6.5,37,3\n"
+    )
+    study = read_study(path)
+    assert (study.taxa, study.detection_limits.tolist()) == (("Strain C",), [100])
+    assert study.subjects[0].abundances.ravel().tolist() == [0, 1000, 2000]

@@ -6,7 +6,8 @@ from glvpinn.core.correction import Term
 from glvpinn.core.fit import Fit
 from glvpinn.core.formula import as_factor
 from glvpinn.core.term_table import term_table
-from glvpinn.report.words import counted, number
+from glvpinn.core.words import counted
+from glvpinn.report.words import number
 
 
 @dataclass(frozen=True)

@@ -7,8 +7,9 @@ import numpy as np
 from matplotlib.axes import Axes
 
 from glvpinn.core.what_if import WhatIf, band, median
+from glvpinn.core.words import shortened
 from glvpinn.report import style
-from glvpinn.report.words import percent, shortened
+from glvpinn.report.words import percent
 
 MOST_PANELS = 16
 MOST_DECADES = 10

@@ -2,9 +2,6 @@
 
 import math
 
-from glvpinn.core.words import counted as counted
-from glvpinn.core.words import shortened as shortened
-
 SUPERSCRIPTS = str.maketrans("-0123456789", "⁻⁰¹²³⁴⁵⁶⁷⁸⁹")
 
 

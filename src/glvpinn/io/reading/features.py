@@ -20,7 +20,7 @@ from glvpinn.io.reading.doses import read_doses
 from glvpinn.io.reading.grid import Grid, opening, read_grids
 from glvpinn.io.reading.numbers import is_number
 from glvpinn.io.reading.samples import Samples
-from glvpinn.io.reading.table import Table, check_signs, header_row, measurements_from
+from glvpinn.io.reading.table import Table, check_signs, header_row, measurements_from, share_mark
 from glvpinn.io.reading.totals import mean_total, with_total_columns
 
 Source: TypeAlias = Path | pd.DataFrame
@@ -34,7 +34,7 @@ def read_features(
     table = _metadata(metadata, options, notes)
     identifier = next(iter(names.matching(table.header, ("sample",))), table.header[0])
     ids = _unique(table, identifier, "sample")
-    taxa, columns, values, stated = _counts(counts, set(ids), options, notes)
+    taxa, columns, values, stated, mark = _counts(counts, set(ids), options, notes)
     place = {sample: position for position, sample in enumerate(_as_in(ids, columns))}
     if extra := sorted(place.keys() - set(ids), key=names.natural):
         notes.append(f"Left out, as {table.source} does not list them: {_samples(extra)}.")
@@ -60,9 +60,8 @@ def read_features(
         samples = with_total_columns(samples, table.rows(used), rest, options, notes)
     names.check_excluded(options.exclude, [*taxa, *table.header])
     rows = [place[sample] for sample, chosen in zip(ids, used, strict=True) if chosen]
-    return replace(
-        samples, source=_name(counts), taxa=taxa, values=values[rows], limits=stated, sequenced=True
-    )
+    samples = replace(samples, source=_name(counts), sequenced=True, share_mark=mark)
+    return replace(samples, taxa=taxa, values=values[rows], limits=stated)
 
 
 def _name(source: Source) -> str:
@@ -108,10 +107,10 @@ def _metadata(source: Source, options: ReadOptions, notes: list[str]) -> Table:
 
 def _counts(
     source: Source, ids: set[str], options: ReadOptions, notes: list[str]
-) -> tuple[list[str], list[str], Floats, dict[str, float]]:
-    """Taxa, sample IDs, values as (samples, taxa), and the detection limits that cells state."""
+) -> tuple[list[str], list[str], Floats, dict[str, float], str]:
+    """Taxa, sample IDs, values as (samples, taxa), stated detection limits and any share mark."""
     if isinstance(source, Path) and source.suffix.lower() == ".biom":
-        return *_biom(source), {}
+        return *_biom(source), {}, ""
     grid = _first_grid(source)
     width = Counter(map(len, grid.rows)).most_common(1)[0][0]
     start = next(
@@ -139,7 +138,8 @@ def _counts(
     if across >= down:
         taxa, samples, values, stated = labels, columns, values.T, stated.T
     highest = zip(taxa, stated.max(axis=0).tolist(), strict=True)
-    return taxa, samples, values, {taxon: limit for taxon, limit in highest if limit}
+    floors = {taxon: limit for taxon, limit in highest if limit}
+    return taxa, samples, values, floors, share_mark(table, columns)
 
 
 def _biom(path: Path) -> tuple[list[str], list[str], Floats]:

@@ -53,6 +53,7 @@ NOT_A_TAXON = _words(
 )
 
 _UNIT = re.compile(r"[(\[].*?[)\]]")
+_BARE_UNIT = re.compile(r"[\W_]+(in[ _])?([km]?g|g/l|[mµu]?[lm]|(deg)?c|value|level)$", re.I)
 _TIME_PHRASE = re.compile(
     r"(elapsed|sampling|sample|collection|study|experiment(al)?)(time|day|date|week|hour).*"
     r"|time(in)?(d|h|s|hrs?|mins?|secs?|(day|hour|minute|second|week|month|year)s?|elapsed)"
@@ -89,6 +90,12 @@ def matching(labels: Iterable[str], vocabulary: Sequence[str]) -> list[str]:
     ranks = {label: rank(label, vocabulary) for label in labels}
     found = {label: place for label, place in ranks.items() if place is not None}
     return sorted(found, key=found.__getitem__)
+
+
+def is_covariate(label: str) -> bool:
+    """Whether it names something else than a taxon, as 'Body weight g' and 'Blautia_sd' do."""
+    bare = _BARE_UNIT.sub("", label)
+    return bool(DERIVED.search(label)) or rank(bare, NOT_A_TAXON) is not None
 
 
 def loose(name: str) -> str:

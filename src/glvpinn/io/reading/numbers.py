@@ -86,6 +86,7 @@ class NumberStyle:
         if cell.casefold() in MISSING:
             return math.nan
         text = _POWER.sub("e", _SPACING.sub("", cell.translate(_ASCII)))
+        text = re.sub(r"^10\^", "1e", text)
         if either := _EITHER.fullmatch(text):
             decimal = self.point_is_decimal if either[1] == "." else self.comma_is_decimal
             if decimal is None:

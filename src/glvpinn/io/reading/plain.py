@@ -25,6 +25,7 @@ from glvpinn.io.reading.table import (
     check_unlogged,
     header_row,
     measurements_from,
+    share_mark,
     table_from,
     turned,
 )
@@ -142,19 +143,8 @@ def _wide(table: Table, options: ReadOptions, notes: list[str]) -> Samples:
     wanted = [taxon for taxon in taxa if taxon not in excluded]
     if options.abundances != "absolute":
         check_unlogged(table, wanted)
-    mark = _share_mark(table, wanted)
+    mark = share_mark(table, wanted)
     return replace(samples, taxa=taxa, values=values, limits=stated, share_mark=mark)
-
-
-def _share_mark(table: Table, columns: Sequence[str]) -> str:
-    """A cell or a heading that marks the values as shares, if every column has one."""
-
-    def mark(column: str) -> str:
-        signed = (cell for cell in table.raw(column) if cell.endswith("%"))
-        return next(signed, table.with_unit(column))
-
-    marked = all(names.PROPORTION.search(mark(column)) for column in columns)
-    return mark(columns[0]) if marked else ""
 
 
 def _may_be_taxon(table: Table, label: str) -> bool:
@@ -164,7 +154,7 @@ def _may_be_taxon(table: Table, label: str) -> bool:
         return False
     if names.rank(label, names.TIME) is not None and len(label) > 1:
         return False
-    if names.DERIVED.search(label):
+    if names.is_covariate(label):
         return False
     return table.is_numeric(label) or any(cell.startswith("<") for cell in table.raw(label))
 
@@ -217,7 +207,7 @@ def _long(table: Table, taxon: str, options: ReadOptions, notes: list[str]) -> S
         values=values,
         limits=highest[highest > 0].to_dict(),
         sequenced=names.key(value).startswith("read"),
-        share_mark=_share_mark(table, [value]),
+        share_mark=share_mark(table, [value]),
     )
     names.check_excluded(options.exclude, [*samples.taxa, *table.header])
     totals, others = _rows_beside_taxa(samples.taxa, named, options)
@@ -247,11 +237,7 @@ def _rows_beside_taxa(
     free = [name for name in listed if not names.find(name, options.keep)]
     totals = [name for name in free if is_total(name) and not names.find(name, options.exclude)]
     totals = [name for name in listed if names.find(name, named)] or totals
-    others = [
-        name
-        for name in free
-        if is_total(name) or names.DERIVED.search(name) or names.matching([name], names.NOT_A_TAXON)
-    ]
+    others = [name for name in free if is_total(name) or names.is_covariate(name)]
     others = [name for name in others if name not in totals]
     if len(totals) + len(others) < len(listed):
         return totals, others

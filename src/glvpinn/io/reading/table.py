@@ -301,3 +301,14 @@ def _check_labels(grid: Grid, start: int, labels: Sequence[str]) -> None:
     label, count = Counter(labels).most_common(1)[0]
     if count > 1:
         raise InputError(f"{where}: '{label}' is the name of {count} columns. Rename or add them.")
+
+
+def share_mark(table: Table, columns: Sequence[str]) -> str:
+    """A cell or a heading that marks the values as shares, if every column has one."""
+
+    def mark(column: str) -> str:
+        signed = (cell for cell in table.raw(column) if cell.endswith("%"))
+        return next(signed, table.with_unit(column))
+
+    marked = all(names.PROPORTION.search(mark(column)) for column in columns)
+    return mark(columns[0]) if marked else ""
