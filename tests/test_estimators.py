@@ -5,6 +5,7 @@ from dataclasses import replace
 import numpy as np
 import pytest
 
+from glvpinn.core.errors import InputError
 from glvpinn.core.fit import Fit, Trajectory
 from glvpinn.core.parameters import Parameters
 from glvpinn.core.study import Perturbation, Study, Subject
@@ -75,8 +76,8 @@ def test_gaps_repeats_introductions_and_no_perturbation(estimator, study):
 
 @pytest.mark.parametrize("estimator", ["fast_pinn", "pinn", "spline"])
 def test_other_units_only_rescale_the_answer(estimator, study):
-    units = Units(1 / 24, np.array([1e-9, 1e3, 1e-8]))
-    converted = fit(estimator, units.rescale(study)).estimate.in_units(units.time, units.abundances)
+    units = Units(1 / 24, np.array([1e-9, 1e3, 1e-8]), np.array([1 / 500]))
+    converted = units.restore(fit(estimator, units.rescale(study)), study).estimate
     np.testing.assert_allclose(
         converted.as_matrix(), fit(estimator, study).estimate.as_matrix(), rtol=2e-3, atol=1e-5
     )
@@ -92,6 +93,12 @@ def test_nearly_exact_data_give_the_true_parameters(method, changes, tolerance):
     estimate = run_method(simulation.study, named_method(method, changes), 0).estimate
     for found, true in zip(estimate.blocks, simulation.truth.blocks, strict=True):
         assert np.abs(found - true).max() < tolerance * np.abs(true).max()
+
+
+@pytest.mark.parametrize(("estimator", "most"), [("posterior", 200), ("fast_pinn", 40)])
+def test_too_many_taxa_are_refused(estimator, most, study):
+    with pytest.raises(InputError, match=f"at most {most}"):
+        fit(estimator, replace(study, taxa=tuple(map(str, range(most + 1)))))
 
 
 def test_every_shipped_method_is_valid():

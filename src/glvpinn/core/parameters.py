@@ -55,12 +55,12 @@ class Parameters:
         taxa = matrix.shape[-2]
         return cls(matrix[..., 0], matrix[..., 1 : taxa + 1], matrix[..., taxa + 1 :])
 
-    def in_units(self, time_unit: float, abundance_units: Floats) -> Self:
-        """Convert parameters fitted to t / `time_unit` and x / `abundance_units` back to t, x."""
+    def in_units(self, time: float, abundances: Floats, doses: Floats | float = 1.0) -> Self:
+        """Convert parameters fitted to t / `time`, x / `abundances` and u / `doses` back."""
         return type(self)(
-            self.growth / time_unit,
-            self.interactions / (time_unit * abundance_units),
-            self.susceptibility / time_unit,
+            self.growth / time,
+            self.interactions / (time * abundances),
+            self.susceptibility / (time * doses),
         )
 
 

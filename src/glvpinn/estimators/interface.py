@@ -24,6 +24,7 @@ class Estimator:
     fit: Callable[[Study, Any, int], Fit]
     preload: str = ""  # a slow import of `fit`, done before the clock starts
     poolable: bool = True  # fits from several seeds can be averaged
+    most_taxa: int | None = None
 
 
 def module_of(name: str) -> str:

@@ -12,7 +12,7 @@ from glvpinn.core.fit import Fit
 from glvpinn.core.seeds import derive_seed
 from glvpinn.core.study import Study
 from glvpinn.estimators.combine import fit_each_subject, pool_members
-from glvpinn.estimators.interface import load_estimator
+from glvpinn.estimators.interface import Estimator, load_estimator
 from glvpinn.estimators.method import Method
 from glvpinn.estimators.order import in_name_order
 
@@ -27,12 +27,11 @@ def run_method(study: Study, method: Method, seed: int) -> Fit:
 
 def run_member(study: Study, method: Method, seed: int, member: int) -> Fit:
     """One member of an ensemble. Member 0 is the method's fit without an ensemble."""
-    if study.duration <= 0:
-        raise InputError("No subject was sampled at two different times. Rates need a series.")
     if method.wrapping.members > 1:
         log.info("Member %d of %d", member + 1, method.wrapping.members)
     seed = derive_seed(seed, "member", member)
     estimator = load_estimator(method.wrapping.estimator)
+    _check(study, estimator)
     if estimator.preload:
         import_module(estimator.preload)
 
@@ -49,3 +48,13 @@ def run_member(study: Study, method: Method, seed: int, member: int) -> Fit:
     if fit.usable and not np.isfinite(fit.estimate.as_matrix()).all():
         fit = Fit.without_estimate(study, "diverged", "The fit gave estimates that are not finite.")
     return replace(fit, seconds=time.perf_counter() - clock, core_seconds=time.process_time() - cpu)
+
+
+def _check(study: Study, estimator: Estimator) -> None:
+    if study.duration <= 0:
+        raise InputError("No subject was sampled at two different times. Rates need a series.")
+    if estimator.most_taxa and len(study.taxa) > estimator.most_taxa:
+        raise InputError(
+            f"There are {len(study.taxa)} taxa, and this method takes at most "
+            f"{estimator.most_taxa}. Keep the most abundant with --top."
+        )

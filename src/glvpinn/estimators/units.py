@@ -3,28 +3,33 @@
 from dataclasses import dataclass, replace
 from typing import Self
 
+import numpy as np
+
 from glvpinn.core.arrays import Floats
 from glvpinn.core.fit import Fit, Trajectory
 from glvpinn.core.parameters import Parameters
-from glvpinn.core.study import Study, Subject
+from glvpinn.core.study import Perturbation, Study, Subject
 
 
 @dataclass(frozen=True, eq=False)
 class Units:
-    """What one unit of rescaled time, and of each rescaled taxon, is in the user's units."""
+    """What one unit of rescaled time, and of each taxon and dose, is in the user's units."""
 
     time: float
     abundances: Floats
+    doses: Floats | float = 1.0
 
     @classmethod
     def for_sizes(cls, study: Study, duration: float = 1.0, abundance: float = 1.0) -> Self:
-        """Units in which `study` lasts `duration`, and each taxon's RMS is `abundance`."""
-        return cls(study.duration / duration, study.typical_abundances / abundance)
+        """Units in which `study` lasts `duration`, RMSs are `abundance` and doses at most 1."""
+        typical = study.typical_abundances
+        return cls(study.duration / duration, typical / abundance, study.largest_doses)
 
     def rescale(self, study: Study) -> Study:
-        limits = study.detection_limits
+        limits, names = study.detection_limits, study.perturbations
+        doses = dict(zip(names, np.broadcast_to(self.doses, len(names)), strict=True))
         return replace(
-            study.with_subjects(map(self._subject, study.subjects)),
+            study.with_subjects(self._subject(subject, doses) for subject in study.subjects),
             detection_limits=None if limits is None else limits / self.abundances,
         )
 
@@ -32,7 +37,7 @@ class Units:
         """A fit to `rescale(study)`, as a fit to `study`."""
 
         def back(parameters: Parameters) -> Parameters:
-            return parameters.in_units(self.time, self.abundances)
+            return parameters.in_units(self.time, self.abundances, self.doses)
 
         trajectories = tuple(
             Trajectory(
@@ -51,15 +56,15 @@ class Units:
             trajectories=trajectories,
         )
 
-    def _subject(self, subject: Subject) -> Subject:
+    def _subject(self, subject: Subject, doses: dict[str, float]) -> Subject:
         return replace(
             subject,
             times=subject.times / self.time,
             abundances=subject.abundances / self.abundances,
             introductions=subject.introductions / self.time,
             perturbations=tuple(
-                replace(window, start=window.start / self.time, end=window.end / self.time)
-                for window in subject.perturbations
+                Perturbation(w.name, w.start / self.time, w.end / self.time, w.dose / doses[w.name])
+                for w in subject.perturbations
             ),
         )
 

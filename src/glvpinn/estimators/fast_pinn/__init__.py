@@ -12,4 +12,4 @@ def _fit(study: Study, settings: FastPinnSettings, seed: int) -> Fit:
     return fit_fast_pinn(study, settings, seed)
 
 
-ESTIMATOR = Estimator(FastPinnSettings, _fit, preload="glvpinn.estimators.fast_pinn.fitting")
+ESTIMATOR = Estimator(FastPinnSettings, _fit, preload=f"{__name__}.fitting", most_taxa=40)

@@ -7,7 +7,6 @@ import scipy.interpolate  # noqa: F401  # The basis imports it late; this keeps 
 from threadpoolctl import threadpool_limits
 
 from glvpinn.core.arrays import Floats
-from glvpinn.core.errors import InputError
 from glvpinn.core.fit import Fit, Trajectory
 from glvpinn.core.noise import Noise
 from glvpinn.core.parameters import Parameters
@@ -21,15 +20,8 @@ from glvpinn.estimators.units import Units
 
 log = logging.getLogger(__name__)
 
-MOST_TAXA = 40
-
 
 def fit_fast_pinn(study: Study, settings: FastPinnSettings, seed: int) -> Fit:
-    if len(study.taxa) > MOST_TAXA:
-        raise InputError(
-            f"fast_pinn takes at most {MOST_TAXA} taxa, and these data have {len(study.taxa)}. "
-            f"Use --top {MOST_TAXA}, or the method posterior."
-        )
     units = Units.for_sizes(study)
     scaled = units.rescale(study)
     readings = np.vstack([np.where(s.observed, s.abundances, np.inf) for s in scaled.subjects])

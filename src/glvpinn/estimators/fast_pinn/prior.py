@@ -24,9 +24,8 @@ class NormalPrior:
         self._rng = stream(seed, "draws")
         scaled = rescale(study)
         self._prior = Prior(gather(scaled, PosteriorSettings(ranges=ranges)))
-        doses = np.ones(len(study.perturbations))
         # What turns a row of parameters in `units` into one in the prior's own units.
-        self._factors = scaled.factors / (units.time * np.r_[1, units.abundances, doses])
+        self._factors = scaled.factors / (units.time * np.r_[1, units.abundances, units.doses])
         self.shape = scaled.shape
         self._hierarchy = self._prior.first_guess()
         self.mean, precision = self._normal(self._hierarchy)

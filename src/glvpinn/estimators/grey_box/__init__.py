@@ -12,4 +12,6 @@ def _fit(study: Study, settings: GreyBoxSettings, seed: int) -> Fit:
     return fit_grey_box(study, settings, seed)
 
 
-ESTIMATOR = Estimator(GreyBoxSettings, _fit, preload=f"{__name__}.fitting", poolable=False)
+ESTIMATOR = Estimator(
+    GreyBoxSettings, _fit, preload=f"{__name__}.fitting", poolable=False, most_taxa=40
+)

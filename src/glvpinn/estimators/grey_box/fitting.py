@@ -21,17 +21,11 @@ from glvpinn.estimators.grey_box.screening import step_states
 from glvpinn.estimators.grey_box.search import Search
 from glvpinn.estimators.grey_box.settings import GreyBoxSettings
 from glvpinn.estimators.posterior.course import Scaled
-from glvpinn.estimators.posterior.fitting import (
-    find_peak,
-    limit_taxa,
-    sample_around,
-    small_matrices,
-)
+from glvpinn.estimators.posterior.fitting import find_peak, sample_around, small_matrices
 from glvpinn.estimators.posterior.selection import Candidate
 
 log = logging.getLogger(__name__)
 
-MAX_TAXA = 40
 DRAWS = 400  # of a model with parts, whose gradients are several times slower
 UNTESTED = (
     f"Whether gLV misses anything can only be tested with {FEWEST_SUBJECTS} or more subjects. "
@@ -40,7 +34,6 @@ UNTESTED = (
 
 
 def fit_grey_box(study: Study, settings: GreyBoxSettings, seed: int) -> Fit:
-    limit_taxa(study, MAX_TAXA)
     known = _known_terms(study, settings)
     testable = len(time_series(study)) >= FEWEST_SUBJECTS
     with small_matrices():

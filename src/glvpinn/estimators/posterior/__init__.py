@@ -13,4 +13,4 @@ def _fit(study: Study, settings: PosteriorSettings, seed: int) -> Fit:
     return fit_posterior(study, settings, seed)
 
 
-ESTIMATOR = Estimator(PosteriorSettings, _fit)
+ESTIMATOR = Estimator(PosteriorSettings, _fit, most_taxa=200)

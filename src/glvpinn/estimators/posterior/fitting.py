@@ -30,7 +30,6 @@ from glvpinn.estimators.posterior.smoothing import trajectories
 
 log = logging.getLogger(__name__)
 
-MAX_TAXA = 200
 MAX_ROUNDS = 60
 NUTS_CHAINS, NUTS_DRAWS = 4, 1000
 FEWEST_DRAWS, MOST_DRAWS = 300, 2000
@@ -50,16 +49,7 @@ def small_matrices() -> Iterator[None]:
         yield
 
 
-def limit_taxa(study: Study, most: int) -> None:
-    if len(study.taxa) > most:
-        raise InputError(
-            f"There are {len(study.taxa)} taxa, and this method takes at most {most}. "
-            "Keep the most abundant with --top."
-        )
-
-
 def find_peak(study: Study, settings: PosteriorSettings) -> Candidate:
-    limit_taxa(study, MAX_TAXA)
     scaled = rescale(study)
     knowledge = gather(scaled, settings)
     if not knowledge.free.any():
