@@ -2,15 +2,16 @@
 
 from collections.abc import Sequence
 from dataclasses import replace
-from typing import Annotated, Any, Literal, Self
+from typing import Annotated, Any, Literal
 
 import numpy as np
-from pydantic import BeforeValidator, Field, NonNegativeFloat, PositiveFloat, model_validator
+from pydantic import BeforeValidator, Field, NonNegativeFloat, PositiveFloat
 
 from glvpinn.core.arrays import Floats
-from glvpinn.core.errors import InputError, suggest
+from glvpinn.core.errors import InputError
 from glvpinn.core.fit import Fit
-from glvpinn.core.settings import Settings
+from glvpinn.core.lookup import look_up
+from glvpinn.core.settings import Settings, Window
 from glvpinn.core.study import Perturbation, Study, Subject, edges_within
 
 INOCULUM = 0.01  # of a taxon's typical abundance
@@ -32,23 +33,11 @@ class Addition(Settings):
     """How much is given; by default a hundredth of its typical abundance."""
 
 
-class Course(Settings):
-    """A stretch of time in which a perturbation acts."""
+class Course(Window):
+    """A stretch of time in which one of the fit's perturbations acts."""
 
-    name: str
-    """One of the fit's perturbations."""
-    start: float
-    """The first time at which it acts."""
-    end: float | None = None
-    """The time at which it stops; null leaves it on."""
     dose: float | None = None
     """Its strength; by default the strongest in the study."""
-
-    @model_validator(mode="after")
-    def _has_length(self) -> Self:
-        if self.end is not None and self.end <= self.start:
-            raise ValueError(f"the end, {self.end:g}, must come after the start, {self.start:g}")
-        return self
 
 
 class Scenario(Settings):
@@ -198,10 +187,4 @@ def _last_time(scenario: Scenario, subject: Subject, first: float, duration: flo
 
 
 def _position(name: str, names: Sequence[str], noun: str) -> int:
-    if name in names:
-        return names.index(name)
-    alike = [k for k, other in enumerate(names) if other.casefold() == name.strip().casefold()]
-    if len(alike) == 1:
-        return alike[0]
-    remedy = suggest(name, names) if names else "It has none at all."
-    raise InputError(f"The fit has no {noun} '{name}'. {remedy}")
+    return names.index(look_up(name, names, "forecast", noun))

@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Mapping
-from typing import Annotated, Any, TypeVar
+from typing import Annotated, Any, Self, TypeVar
 
 from pydantic import (
     AfterValidator,
@@ -97,3 +97,20 @@ class Ranges(Settings):
     """The rest of M."""
     susceptibility: Interval
     """Effects ε of the perturbations."""
+
+
+class Window(Settings):
+    """When a perturbation acts."""
+
+    name: str = Field(min_length=1)
+    """Windows of one name share their susceptibilities."""
+    start: float
+    """The first time at which it acts."""
+    end: float | None = None
+    """The time at which it stops; null leaves it on."""
+
+    @model_validator(mode="after")
+    def _ends_after_start(self) -> Self:
+        if self.end is not None and self.end <= self.start:
+            raise ValueError(f"the end, {self.end:g}, must come after the start, {self.start:g}")
+        return self

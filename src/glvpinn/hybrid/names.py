@@ -31,5 +31,4 @@ def asked_by(function: Callable[..., Any], offered: Iterable[str] = ()) -> tuple
 def require(names: Iterable[str], known: Collection[str], where: str, kind: str) -> None:
     for name in names:
         if name not in known:
-            remedy = suggest(name, known) if known else "There are none."
-            raise InputError(f"{where}: '{name}' is not among the {kind}. {remedy}")
+            raise InputError(f"{where}: '{name}' is not among the {kind}. {suggest(name, known)}")

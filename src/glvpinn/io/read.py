@@ -9,12 +9,13 @@ from typing import Any, TypeAlias
 
 import pandas as pd
 
+from glvpinn.core import lookup
 from glvpinn.core.errors import InputError
 from glvpinn.core.settings import parse
 from glvpinn.core.study import Study
 from glvpinn.core.words import listing
 from glvpinn.io.options import FILE_OPTIONS, NO_FILE, ReadOptions
-from glvpinn.io.reading import design, names
+from glvpinn.io.reading import design
 from glvpinn.io.reading.absolute import RELATIVE_WARNING, absolute, is_counts, is_relative
 from glvpinn.io.reading.assemble import assemble, chosen_subjects
 from glvpinn.io.reading.features import read_features
@@ -149,7 +150,7 @@ def _samples(
         titles = [grid.sheet for grid in grids if grid.sheet]
         if not titles:
             raise InputError(f"--sheet is for workbooks, and {grids[0].source} is not one.")
-        title = names.look_up(options.sheet, titles, f"{data}, --sheet", "sheet")
+        title = lookup.look_up(options.sheet, titles, f"{data}, --sheet", "sheet")
         candidates = [grid for grid in candidates if grid.sheet == title]
     for grid in candidates:
         if (table := find_series(grid, options, notes)) is not None:
@@ -202,12 +203,12 @@ def _without_doubles(
     flagged: design.Windows, listed: design.Windows, notes: list[str]
 ) -> design.Windows:
     """A table of perturbations overrules a column that flags the same one."""
-    known = {names.loose(window.name) for _, window in listed}
+    known = {lookup.loose(window.name) for _, window in listed}
     spans = {(subject, window.start, window.end) for subject, window in listed}
     new = {
         window.name
         for subject, window in flagged
-        if names.loose(window.name) not in known
+        if lookup.loose(window.name) not in known
         and (subject, window.start, window.end) not in spans
     }
     if doubles := sorted({window.name for _, window in flagged} - new):
@@ -232,7 +233,7 @@ def _with_limits(
         stated |= design.read_limits(tables["detection_limits"], whole, options, notes)
     if isinstance(options.detection_limit, dict):
         for name, limit in options.detection_limit.items():
-            stated[names.look_up(name, whole.taxa, "detection_limit", "taxon")] = limit
+            stated[lookup.look_up(name, whole.taxa, "detection_limit", "taxon")] = limit
     elif options.detection_limit:
         stated = dict.fromkeys(chosen.taxa, options.detection_limit)
     return replace(chosen, limits=stated)

@@ -13,24 +13,7 @@ from pydantic import (
 )
 
 from glvpinn.core.formula import Formula, source_count
-from glvpinn.core.settings import Interval, Ranges, Settings, Share
-
-
-class Window(Settings):
-    """When a perturbation acts."""
-
-    name: str = Field(min_length=1)
-    """Windows of one name share their susceptibilities."""
-    start: float
-    """The first time at which it acts."""
-    end: float | None = None
-    """The time at which it stops; null leaves it on."""
-
-    @model_validator(mode="after")
-    def _ends_after_start(self) -> Self:
-        if self.end is not None and self.end <= self.start:
-            raise ValueError(f"end must come after start ({self.start}), but it is {self.end}")
-        return self
+from glvpinn.core.settings import Interval, Ranges, Settings, Share, Window
 
 
 class ExtraTerms(Settings):

@@ -7,9 +7,10 @@ from typing import Any
 import numpy as np
 
 from glvpinn.core.correction import Term
-from glvpinn.core.errors import InputError, suggest
+from glvpinn.core.errors import InputError
 from glvpinn.core.fit import Fit
 from glvpinn.core.formula import constant_count
+from glvpinn.core.lookup import look_up
 from glvpinn.core.seeds import stream
 from glvpinn.core.study import Study
 from glvpinn.estimators.grey_box.ceiling import ceiling_over
@@ -106,11 +107,10 @@ def _prepared(
 def _known_terms(study: Study, settings: GreyBoxSettings) -> list[Term]:
     terms = []
     for known in settings.known_terms:
-        for name in {known.target, *known.sources} - set(study.taxa):
-            raise InputError(
-                f"known_terms: there is no taxon '{name}'. {suggest(name, study.taxa)}"
-            )
-        target, *sources = map(study.taxa.index, (known.target, *known.sources))
+        target, *sources = (
+            study.taxa.index(look_up(name, study.taxa, "known_terms", "taxon"))
+            for name in (known.target, *known.sources)
+        )
         terms.append(Term(known.form, settings.formulas[known.form], target, tuple(sources)))
     return terms
 

@@ -5,7 +5,8 @@ from dataclasses import dataclass
 import numpy as np
 
 from glvpinn.core.arrays import Flags, Floats
-from glvpinn.core.errors import InputError, suggest
+from glvpinn.core.errors import InputError
+from glvpinn.core.lookup import look_up
 from glvpinn.core.parameters import bounds
 from glvpinn.core.study import Study
 from glvpinn.estimators.posterior.course import Scaled
@@ -83,10 +84,8 @@ def _addressed(belief: Belief, study: Study, where: str) -> tuple[np.ndarray, ..
     """The rows and columns of [μ | M | ε] that a belief is about."""
 
     def pick(name: str | None, names: tuple[str, ...], noun: str) -> Flags:
-        if name is not None and name not in names:
-            remedy = suggest(name, names) if names else "These data have none."
-            raise InputError(f"{where}: there is no {noun} '{name}'. {remedy}")
-        return np.array([name in (None, other) for other in names], dtype=bool)
+        meant = None if name is None else look_up(name, names, where, noun)
+        return np.array([meant in (None, other) for other in names], dtype=bool)
 
     taxa = len(study.taxa)
     cells = np.zeros((taxa, 1 + taxa + len(study.perturbations)), dtype=bool)

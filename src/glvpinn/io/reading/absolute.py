@@ -5,6 +5,7 @@ from itertools import compress
 
 import numpy as np
 
+from glvpinn.core import lookup
 from glvpinn.core.arrays import Floats
 from glvpinn.core.errors import InputError
 from glvpinn.core.words import counted, listing
@@ -32,7 +33,7 @@ def _has_totals(samples: Samples) -> bool:
 
 def absolute(samples: Samples, options: ReadOptions, notes: list[str]) -> Samples:
     """`samples` in absolute abundances, unless the user asks for relative ones."""
-    excluded = {names.find(name, samples.taxa) for name in options.exclude}
+    excluded = {lookup.find(name, samples.taxa) for name in options.exclude}
     wanted = samples.columns([taxon for taxon in samples.taxa if taxon not in excluded])
     if not wanted.taxa:
         raise InputError(f"--exclude leaves no taxon in {samples.source}.")

@@ -6,6 +6,7 @@ from dataclasses import replace
 import numpy as np
 import pandas as pd
 
+from glvpinn.core import lookup
 from glvpinn.core.arrays import Floats
 from glvpinn.core.errors import InputError
 from glvpinn.core.study import Study, Subject, edges_within
@@ -18,9 +19,9 @@ from glvpinn.io.reading.samples import Samples
 
 def chosen_subjects(samples: Samples, options: ReadOptions) -> Samples:
     known = samples.subjects
-    wanted = {names.look_up(name, known, "--subjects", "subject") for name in options.subjects}
+    wanted = {lookup.look_up(name, known, "--subjects", "subject") for name in options.subjects}
     unwanted = {
-        names.look_up(name, known, "--exclude-subjects", "subject")
+        lookup.look_up(name, known, "--exclude-subjects", "subject")
         for name in options.exclude_subjects
     }
     if not (chosen := (wanted or set(known)) - unwanted):
@@ -86,7 +87,7 @@ def _order(samples: Samples) -> list[str]:
 
 
 def _chosen_taxa(samples: Samples, options: ReadOptions, notes: list[str]) -> list[str]:
-    kept = {names.look_up(name, samples.taxa, "--keep", "taxon") for name in options.keep}
+    kept = {lookup.look_up(name, samples.taxa, "--keep", "taxon") for name in options.keep}
     subjects = set(samples.subjects)
     introduced = {
         taxon

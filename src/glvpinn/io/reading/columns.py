@@ -6,6 +6,7 @@ from dataclasses import replace
 import numpy as np
 import pandas as pd
 
+from glvpinn.core import lookup
 from glvpinn.core.arrays import Floats
 from glvpinn.core.errors import InputError
 from glvpinn.core.words import listing
@@ -34,7 +35,7 @@ def describe(
     The caller has other uses for the columns `taken`, among which is a long table's `taxon`.
     """
     named = [*options.exclude, *options.keep, *options.total_column, *options.perturbation_columns]
-    reserved = {*taken, *(names.find(name, table.header) for name in named)}
+    reserved = {*taken, *(lookup.find(name, table.header) for name in named)}
     free = [label for label in table.header if label not in reserved and not table.is_census(label)]
     time, times, clock = _times(table, free, options)
     free = [label for label in free if label not in time and names.rank(label, names.TIME) is None]

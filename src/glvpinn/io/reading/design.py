@@ -9,6 +9,7 @@ from typing import TypeAlias
 import numpy as np
 import pandas as pd
 
+from glvpinn.core import lookup
 from glvpinn.core.arrays import Floats
 from glvpinn.core.errors import InputError
 from glvpinn.core.study import Perturbation
@@ -186,7 +187,7 @@ def _times(
 def _taxa(table: Table, column: str, samples: Samples) -> list[str]:
     cells = table.filled(column)
     found = {
-        cell: names.look_up(cell, samples.taxa, table.where(cells.index(cell), column), "taxon")
+        cell: lookup.look_up(cell, samples.taxa, table.where(cells.index(cell), column), "taxon")
         for cell in dict.fromkeys(cells)
     }
     return [found[cell] for cell in cells]
@@ -222,8 +223,8 @@ def _named(table: Table, column: str, samples: Samples) -> list[list[str]]:
     cells = table.text(column)
     for row, cell in enumerate(cells):
         if cell not in known:
-            parts = [cell] if names.find(cell, choices) else cell.replace(";", ",").split(",")
+            parts = [cell] if lookup.find(cell, choices) else cell.replace(";", ",").split(",")
             where = table.where(row, column)
-            found = [names.look_up(part.strip(), choices, where, "subject") for part in parts]
+            found = [lookup.look_up(part.strip(), choices, where, "subject") for part in parts]
             known[cell] = [subject for name in found for subject in known[name]]
     return [known[cell] for cell in cells]

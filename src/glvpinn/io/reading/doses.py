@@ -5,6 +5,7 @@ from collections.abc import Sequence
 import numpy as np
 import pandas as pd
 
+from glvpinn.core import lookup
 from glvpinn.core.arrays import Floats
 from glvpinn.io.reading import names
 from glvpinn.io.reading.numbers import FLAGS, MISSING, is_number
@@ -36,7 +37,7 @@ def holds_doses(table: Table, column: str) -> bool:
 
 def changes_within(table: Table, column: str, subjects: Sequence[str]) -> bool:
     """An empty cell counts as a level, except below a value that is written once."""
-    cells = pd.Series([names.loose(cell) for cell in table.text(column)])
+    cells = pd.Series([lookup.loose(cell) for cell in table.text(column)])
     changing = cells.groupby(np.array(subjects)).nunique().max() > 1
     return bool(changing) and not _written_once(table, column, subjects)
 

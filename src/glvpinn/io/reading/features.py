@@ -10,6 +10,7 @@ from typing import TypeAlias
 import numpy as np
 import pandas as pd
 
+from glvpinn.core import lookup
 from glvpinn.core.arrays import Floats
 from glvpinn.core.errors import InputError
 from glvpinn.core.words import counted, listing
@@ -76,7 +77,7 @@ def _as_in(ids: Collection[str], labels: Sequence[str]) -> list[str]:
     """`labels`, spelt like the sample IDs that they mean: a spreadsheet turns 07 into 7.0."""
 
     def meaning(label: str) -> str | float:
-        return float(label) if _WHOLE.fullmatch(label) else names.loose(label)
+        return float(label) if _WHOLE.fullmatch(label) else lookup.loose(label)
 
     taken = set(labels)
     unmatched = {meaning(sample): sample for sample in ids if sample not in taken}

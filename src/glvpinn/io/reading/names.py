@@ -1,13 +1,10 @@
 """The names that columns go by, and looking up the names that users type."""
 
 import re
-import unicodedata
 from collections.abc import Iterable, Sequence
-from difflib import get_close_matches
 from functools import lru_cache
 
-from glvpinn.core.errors import InputError
-from glvpinn.core.words import listing
+from glvpinn.core.lookup import look_up
 
 
 def _words(text: str) -> tuple[str, ...]:
@@ -96,30 +93,6 @@ def is_covariate(label: str) -> bool:
     """Whether it names something else than a taxon, as 'Body weight g' and 'Blautia_sd' do."""
     bare = _BARE_UNIT.sub("", label)
     return bool(DERIVED.search(label)) or rank(bare, NOT_A_TAXON) is not None
-
-
-def loose(name: str) -> str:
-    """A name without the differences that come from typing it again."""
-    plain = unicodedata.normalize("NFKC", name).replace("_", " ").casefold()
-    # pandas writes mouse 1 as 1.0 in a column with gaps.
-    return re.sub(r"\.$|(?<=\d)\.0$", "", " ".join(plain.split()))
-
-
-def find(name: str, choices: Sequence[str]) -> str | None:
-    """The one choice that `name` means, if need be in another letter case or spacing."""
-    if name in choices:
-        return name
-    wanted = loose(name)
-    close = [choice for choice in choices if loose(choice) == wanted]
-    return close[0] if len(close) == 1 else None
-
-
-def look_up(name: str, choices: Sequence[str], where: str, noun: str) -> str:
-    if (found := find(name, choices)) is not None:
-        return found
-    close = get_close_matches(name, choices, n=1)
-    remedy = f"Did you mean '{close[0]}'?" if close else f"There are: {listing(choices, 12)}."
-    raise InputError(f"{where}: there is no {noun} '{name}'. {remedy}")
 
 
 def check_excluded(excluded: Iterable[str], choices: Sequence[str]) -> None:

@@ -8,6 +8,7 @@ from itertools import compress
 import numpy as np
 import pandas as pd
 
+from glvpinn.core import lookup
 from glvpinn.core.arrays import Floats
 from glvpinn.core.errors import InputError
 from glvpinn.core.words import listing
@@ -40,7 +41,7 @@ def find_series(grid: Grid, options: ReadOptions, notes: list[str]) -> Table | N
 
     def names_time(cell: str) -> bool:
         if options.time_column:
-            return names.loose(cell) == names.loose(options.time_column)
+            return lookup.loose(cell) == lookup.loose(options.time_column)
         return not cell[:1].isdigit() and names.rank(cell, names.TIME) is not None
 
     def lists_times(row: list[str]) -> bool:
@@ -80,7 +81,7 @@ def read_series(table: Table, options: ReadOptions, notes: list[str]) -> Samples
     if options.taxon_column:
         taxon = [table.column(options.taxon_column, "--taxon-column")]
     else:
-        unexcluded = [c for c in table.header if not names.find(c, options.exclude)]
+        unexcluded = [c for c in table.header if not lookup.find(c, options.exclude)]
         taxon = [c for c in names.matching(unexcluded, names.TAXON) if _lists_taxa(table, c)]
     if taxon:
         return _long(table, taxon[0], options, notes)
@@ -106,7 +107,7 @@ def _wide(table: Table, options: ReadOptions, notes: list[str]) -> Samples:
     limits.check_size(table.source, len(table), limits.SAMPLES, "samples", "Thin them first.")
     samples, rest = describe(table, options, notes)
     excluded = {table.column(name, "--exclude") for name in options.exclude}
-    kept = {names.find(name, rest) for name in options.keep}
+    kept = {lookup.find(name, rest) for name in options.keep}
     totals = total_columns(table, [c for c in rest if c not in excluded | kept])
     columns, left_out = {}, []
     for label in rest:
@@ -177,11 +178,11 @@ def _long(table: Table, taxon: str, options: ReadOptions, notes: list[str]) -> S
     notes.append(f"A long table: taxa are in '{taxon}', and abundances in '{value}'.")
     listed = list(dict.fromkeys(table.text(taxon)))
     # --total-column may name rows here.
-    named = [name for name in options.total_column if names.find(name, listed)]
+    named = [name for name in options.total_column if lookup.find(name, listed)]
     columns = tuple(name for name in options.total_column if name not in named)
     by_column = options.model_copy(update={"total_column": columns})
     rows, rest = describe(table, by_column, notes, taken=(taxon, value), taxon=taxon)
-    rest = [label for label in rest if not names.find(label, options.exclude)]
+    rest = [label for label in rest if not lookup.find(label, options.exclude)]
     rows = with_total_columns(rows, table, rest, options, notes)
     readings, stated = table.abundances(value)
     check_signs(table, [value], readings[:, None])
@@ -215,7 +216,7 @@ def _long(table: Table, taxon: str, options: ReadOptions, notes: list[str]) -> S
     chosen = [name for name in samples.taxa if name not in (*totals, *others)]
     if options.abundances != "absolute":
         check_unlogged(
-            table, [value, *(n for n in (*chosen, *totals) if not names.find(n, options.exclude))]
+            table, [value, *(n for n in (*chosen, *totals) if not lookup.find(n, options.exclude))]
         )
     samples = with_total_rows(samples, totals, notes)
     # In shuffled rows, the order in which taxa first appear means nothing.
@@ -234,9 +235,9 @@ def _rows_beside_taxa(
     listed: list[str], named: list[str], options: ReadOptions
 ) -> tuple[list[str], list[str]]:
     """The totals among the names in a long table, and the other names that are not taxa."""
-    free = [name for name in listed if not names.find(name, options.keep)]
-    totals = [name for name in free if is_total(name) and not names.find(name, options.exclude)]
-    totals = [name for name in listed if names.find(name, named)] or totals
+    free = [name for name in listed if not lookup.find(name, options.keep)]
+    totals = [name for name in free if is_total(name) and not lookup.find(name, options.exclude)]
+    totals = [name for name in listed if lookup.find(name, named)] or totals
     others = [name for name in free if is_total(name) or names.is_covariate(name)]
     others = [name for name in others if name not in totals]
     if len(totals) + len(others) < len(listed):
@@ -257,7 +258,7 @@ def _value_column(table: Table, taxon: str, options: ReadOptions) -> str:
         return table.column(options.value_column, "--value-column")
     named = [*options.exclude, *options.total_column, *options.perturbation_columns]
     named += [*options.subject_column, options.time_column or "", taxon]
-    free = [label for label in table.header if not names.find(label, named)]
+    free = [label for label in table.header if not lookup.find(label, named)]
     found = names.matching(free, names.VALUE) or [c for c in free if _may_be_taxon(table, c)]
     found = [label for label in found if label not in total_columns(table, found)] or found
     if len(found) != 1:

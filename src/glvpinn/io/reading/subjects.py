@@ -6,6 +6,7 @@ from functools import cache
 import numpy as np
 import pandas as pd
 
+from glvpinn.core import lookup
 from glvpinn.core.arrays import Floats
 from glvpinn.core.errors import InputError
 from glvpinn.io.options import ReadOptions
@@ -20,7 +21,7 @@ def one_spelling(labels: Sequence[str], context: Sequence[Hashable]) -> list[str
     """Merge names that differ only in case, unless they occur in the same context."""
     spellings: dict[str, list[str]] = {}
     for label in dict.fromkeys(labels):
-        spellings.setdefault(names.loose(label), []).append(label)
+        spellings.setdefault(lookup.loose(label), []).append(label)
     merged: dict[str, str] = {}
     for alike in (alike for alike in spellings.values() if len(alike) > 1):
         seen = [{c for c, name in zip(context, labels, strict=True) if name == a} for a in alike]

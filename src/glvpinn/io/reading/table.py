@@ -11,6 +11,7 @@ from typing import Self
 import numpy as np
 from numpy.typing import NDArray
 
+from glvpinn.core import lookup
 from glvpinn.core.arrays import Flags, Floats
 from glvpinn.core.errors import InputError
 from glvpinn.core.words import listing
@@ -67,7 +68,7 @@ class Table:
 
     def column(self, name: str, option: str) -> str:
         """The header's spelling of a name that the user gave to `option`."""
-        return names.look_up(name, self.header, f"{self.source}, {option}", "column")
+        return lookup.look_up(name, self.header, f"{self.source}, {option}", "column")
 
     def with_unit(self, column: str) -> str:
         return f"{column} ({unit})" if (unit := self.units.get(column)) else column
