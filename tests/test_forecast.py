@@ -5,10 +5,10 @@ import pytest
 
 from glvpinn.core.errors import InputError
 from glvpinn.core.fit import Fit
-from glvpinn.core.forecast import simulate_forward
 from glvpinn.core.noise import Noise
 from glvpinn.core.parameters import Parameters
 from glvpinn.core.study import Perturbation, Study, Subject
+from glvpinn.forecasting.forward import simulate_forward
 from glvpinn.simulation.named import named_generator
 from glvpinn.simulation.simulate import simulate
 

@@ -6,7 +6,7 @@ import pytest
 from glvpinn.core.fit import Fit
 from glvpinn.core.parameters import Parameters
 from glvpinn.core.study import Perturbation, Study, Subject
-from glvpinn.core.verdicts import parameter_table
+from glvpinn.evaluation.verdicts import parameter_table
 
 MEAN = np.array([[1.0, -1.0, 0.0, 0.0], [1.0, 0.0, -1.0, 0.5]])
 SD = np.array([[0.1, 0.1, 0.01, 1.0], [0.1, 0.5, 0.1, 0.1]])

@@ -13,9 +13,9 @@ if TYPE_CHECKING:
     from glvpinn.api import export, fit, forecast, load, save, simulate, validate, write_report
     from glvpinn.core.errors import InputError
     from glvpinn.core.fit import Fit
-    from glvpinn.core.scenario import Scenario
     from glvpinn.core.study import Perturbation, Study, Subject
     from glvpinn.evaluation.calibration import calibrate
+    from glvpinn.forecasting.scenario import Scenario
     from glvpinn.io import read_study, write_study
 
 __all__ = [
@@ -43,7 +43,7 @@ _OUTSIDE_API = {
     "Fit": "core.fit",
     "InputError": "core.errors",
     "Perturbation": "core.study",
-    "Scenario": "core.scenario",
+    "Scenario": "forecasting.scenario",
     "Study": "core.study",
     "Subject": "core.study",
     "calibrate": "evaluation.calibration",

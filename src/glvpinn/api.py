@@ -24,7 +24,7 @@ from glvpinn.simulation.generator import Generator
 from glvpinn.simulation.named import generator_catalogue
 
 if TYPE_CHECKING:
-    from glvpinn.core.what_if import WhatIf
+    from glvpinn.forecasting.what_if import WhatIf
     from glvpinn.simulation.simulate import Simulation
 
 Place = str | PathLike[str]
@@ -76,8 +76,8 @@ def forecast(
     fit: Fit, *, bands: str = "draws", draws: int = 500, seed: int = 0, **scenario: Any
 ) -> "WhatIf":
     """As `Fit.forecast`. `bands="mod"` widens the bands by models that disagree where it goes."""
-    from glvpinn.core.scenario import Scenario
-    from glvpinn.core.what_if import what_if
+    from glvpinn.forecasting.scenario import Scenario
+    from glvpinn.forecasting.what_if import what_if
 
     question = parse(Scenario, scenario)
     if bands not in ("draws", "mod"):

@@ -12,11 +12,11 @@ from scipy.stats import ttest_1samp
 
 import glvpinn
 from glvpinn import InputError
-from glvpinn.core.forecast import simulate_forward
 from glvpinn.core.solver import solve
 from glvpinn.estimators.grey_box.misfit import HeldOut
 from glvpinn.estimators.units import Units
 from glvpinn.evaluation.stability import assess_stability
+from glvpinn.forecasting.forward import simulate_forward
 from glvpinn.report.equations import equations
 from glvpinn.report.page import render_report
 from glvpinn.studies.missing.fitting import forecast_scores

@@ -9,7 +9,6 @@ from scipy.integrate import solve_ivp
 import glvpinn
 from glvpinn import InputError
 from glvpinn.core.correction import Term
-from glvpinn.core.forecast import simulate_forward
 from glvpinn.core.formula import as_factor, evaluate
 from glvpinn.core.solver import solve
 from glvpinn.estimators.grey_box.ceiling import ceiling_over
@@ -18,6 +17,7 @@ from glvpinn.estimators.method import named_method
 from glvpinn.estimators.posterior.course import rescale
 from glvpinn.estimators.posterior.kalman import PREDICTED
 from glvpinn.estimators.posterior.selection import UNHEEDED
+from glvpinn.forecasting.forward import simulate_forward
 
 EVERY_OPERATION = "-sqrt(x) * tanh(y / L) + log(1 + own) * exp(-x / K) - y^1.5"
 

@@ -9,15 +9,15 @@ import pytest
 
 from glvpinn.core.errors import InputError
 from glvpinn.core.fit import Fit
-from glvpinn.core.forecast import simulate_forward
 from glvpinn.core.noise import Noise
 from glvpinn.core.parameters import Parameters, bounds
 from glvpinn.core.solver import solve
 from glvpinn.core.study import Study, Subject
-from glvpinn.core.verdicts import parameter_table
 from glvpinn.estimators.method import named_method
 from glvpinn.estimators.run import run_method
 from glvpinn.estimators.units import Units
+from glvpinn.evaluation.verdicts import parameter_table
+from glvpinn.forecasting.forward import simulate_forward
 from glvpinn.io.datasets import load_dataset
 from glvpinn.simulation.named import named_generator
 from glvpinn.simulation.simulate import simulate

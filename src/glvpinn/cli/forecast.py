@@ -13,7 +13,7 @@ from glvpinn.core.errors import InputError
 from glvpinn.report.words import number, percent
 
 if TYPE_CHECKING:
-    from glvpinn.core.what_if import WhatIf
+    from glvpinn.forecasting.what_if import WhatIf
 
 FILES = ("forecast.csv", "forecast.json", "forecast.png")
 FORMS = {
@@ -69,8 +69,8 @@ def forecast(
     """Forecast with bands: another start, dose or schedule, a taxon removed or added."""
     from glvpinn import api
     from glvpinn.core.catalogue import merged
-    from glvpinn.core.scenario import Scenario
     from glvpinn.core.settings import parse
+    from glvpinn.forecasting.scenario import Scenario
     from glvpinn.io.saved import load_fit
 
     typed = {

@@ -11,11 +11,12 @@ from glvpinn.core.noise import Noise
 from glvpinn.core.parameters import Parameters
 from glvpinn.core.settings import parse
 from glvpinn.core.study import Study
+from glvpinn.core.variation import Variation
 
 if TYPE_CHECKING:
     import pandas as pd
 
-    from glvpinn.core.what_if import WhatIf
+    from glvpinn.forecasting.what_if import WhatIf
 
 Status = Literal["ok", "not_converged", "diverged", "failed"]
 USABLE = ("ok", "not_converged")  # The others have NaN estimates.
@@ -54,6 +55,9 @@ class Fit:
     settings: dict[str, Any] = field(default_factory=dict)
     seconds: float = 0.0
     core_seconds: float = 0.0
+    variation: Variation | None = None
+    # Of the signed interactions. None judges each parameter by its own interval, as format 1 did.
+    false_sign_rate: float | None = 0.05
 
     @property
     def usable(self) -> bool:
@@ -84,13 +88,13 @@ class Fit:
 
     def parameter_table(self) -> "pd.DataFrame":
         """The rows of parameters.csv."""
-        from glvpinn.core.verdicts import parameter_table
+        from glvpinn.evaluation.verdicts import parameter_table
 
         return parameter_table(self)
 
     def term_table(self) -> "pd.DataFrame":
         """The rows of terms.csv."""
-        from glvpinn.core.term_table import term_table
+        from glvpinn.evaluation.term_table import term_table
 
         return term_table(self)
 
@@ -99,8 +103,8 @@ class Fit:
 
         >>> fit.forecast(remove=["Blautia"], dose={"drug": 2}).table()  # doctest: +SKIP
         """
-        from glvpinn.core.scenario import Scenario
-        from glvpinn.core.what_if import what_if
+        from glvpinn.forecasting.scenario import Scenario
+        from glvpinn.forecasting.what_if import what_if
 
         return what_if(self, parse(Scenario, scenario), draws, seed)
 

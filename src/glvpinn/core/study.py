@@ -37,6 +37,14 @@ def edges_within(windows: Iterable[Perturbation], start: float, end: float) -> F
 
 
 @dataclass(frozen=True, eq=False)
+class Sequencing:
+    """How a subject's abundances arose: each is reads / depth × the mean of the totals."""
+
+    depths: Floats  # (samples,): all reads, also those of taxa that were left out
+    totals: Floats  # (samples, replicates): total abundance, as by qPCR; NaN is a gap
+
+
+@dataclass(frozen=True, eq=False)
 class Subject:
     """One mouse, flask or community."""
 
@@ -46,6 +54,31 @@ class Subject:
     introductions: Floats  # (taxa,): when each is given; -inf from the start, inf never
     perturbations: tuple[Perturbation, ...] = ()
     group: str = ""  # subjects of one design share a group
+    sequencing: Sequencing | None = None  # where the abundances come from reads
+
+    @property
+    def reads(self) -> Floats | None:
+        """(samples, taxa), for a subject that was sequenced."""
+        if self.sequencing is None:
+            return None
+        factors = self.sequencing.depths / np.nanmean(self.sequencing.totals, axis=1)
+        return self.abundances * factors[:, None]
+
+    def samples(self, chosen: Flags) -> Self:
+        """With only some of its samples."""
+        sequencing = self.sequencing and Sequencing(
+            self.sequencing.depths[chosen], self.sequencing.totals[chosen]
+        )
+        times, abundances = self.times[chosen], self.abundances[chosen]
+        return replace(self, times=times, abundances=abundances, sequencing=sequencing)
+
+    def with_abundances(self, abundances: Floats) -> Self:
+        """Other readings of the same samples, from as many reads and as precise totals."""
+        if (sequencing := self.sequencing) is not None:
+            old, new = np.nansum(self.abundances, axis=1), np.nansum(abundances, axis=1)
+            factors = np.divide(new, old, out=np.ones(len(old)), where=(old > 0) & (new > 0))
+            sequencing = replace(sequencing, totals=sequencing.totals * factors[:, None])
+        return replace(self, abundances=abundances, sequencing=sequencing)
 
     @property
     def present(self) -> Flags:

@@ -9,16 +9,16 @@ import pandas as pd
 
 from glvpinn.core.errors import InputError
 from glvpinn.core.fit import USABLE, Fit
-from glvpinn.core.forecast import simulate_forward
 from glvpinn.core.noise import Noise
 from glvpinn.core.parameters import Parameters, by_block
-from glvpinn.core.scenario import fitted_samples
 from glvpinn.core.seeds import derive_seed
 from glvpinn.core.study import Study
-from glvpinn.core.verdicts import negligible_limits
 from glvpinn.estimators.method import parse_method
 from glvpinn.estimators.run import run_method
 from glvpinn.evaluation.residuals import noise_scale
+from glvpinn.evaluation.verdicts import negligible_limits
+from glvpinn.forecasting.forward import simulate_forward
+from glvpinn.forecasting.scenario import fitted_samples
 
 log = logging.getLogger(__name__)
 

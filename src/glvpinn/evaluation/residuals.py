@@ -6,9 +6,9 @@ import numpy as np
 
 from glvpinn.core.arrays import Floats
 from glvpinn.core.fit import Fit, Trajectory
-from glvpinn.core.forecast import simulate_forward
-from glvpinn.core.scenario import Scenario, designs
 from glvpinn.core.study import Study
+from glvpinn.forecasting.forward import simulate_forward
+from glvpinn.forecasting.scenario import Scenario, designs
 
 LEAST_CORRELATION = 0.3  # errors in the start and the parameters alone leave some
 

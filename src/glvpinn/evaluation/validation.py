@@ -8,7 +8,6 @@ import numpy as np
 import pandas as pd
 
 from glvpinn.core.fit import Fit
-from glvpinn.core.forecast import simulate_forward
 from glvpinn.core.seeds import derive_seed
 from glvpinn.core.study import Study, Subject
 from glvpinn.estimators.method import Method, named_method
@@ -16,6 +15,7 @@ from glvpinn.estimators.posterior.settings import PosteriorSettings
 from glvpinn.estimators.run import run_method
 from glvpinn.evaluation.baselines import MODEL_FREE
 from glvpinn.evaluation.protocol import design_of, folds_of, score
+from glvpinn.forecasting.forward import simulate_forward
 
 log = logging.getLogger(__name__)
 

@@ -5,8 +5,8 @@ from dataclasses import dataclass
 from glvpinn.core.correction import Term
 from glvpinn.core.fit import Fit
 from glvpinn.core.formula import as_factor
-from glvpinn.core.term_table import term_table
 from glvpinn.core.words import counted
+from glvpinn.evaluation.term_table import term_table
 from glvpinn.report.words import number
 
 

@@ -6,8 +6,8 @@ from pathlib import Path
 import numpy as np
 from matplotlib.axes import Axes
 
-from glvpinn.core.what_if import WhatIf, band, median
 from glvpinn.core.words import shortened
+from glvpinn.forecasting.what_if import WhatIf, band, median
 from glvpinn.report import style
 from glvpinn.report.words import percent
 

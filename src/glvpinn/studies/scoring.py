@@ -11,9 +11,9 @@ import pandas as pd
 
 from glvpinn.core.fit import Fit
 from glvpinn.core.parameters import by_block
-from glvpinn.core.verdicts import parameter_table
 from glvpinn.estimators.combine import pool_members
 from glvpinn.evaluation.errors import band_scores, interval_scores, rmse, sign_accuracy
+from glvpinn.evaluation.verdicts import parameter_table
 from glvpinn.simulation.simulate import Simulation
 from glvpinn.studies.blocks import LEVELS, Record, read_block
 from glvpinn.studies.table_task import Row

@@ -16,8 +16,8 @@ from glvpinn.core.arrays import Floats
 from glvpinn.core.correction import NETWORK_SCALE, Layer
 from glvpinn.core.fit import Fit
 from glvpinn.core.parameters import Parameters
-from glvpinn.core.scenario import fitted_samples
 from glvpinn.core.study import Study, Subject, edges_within
+from glvpinn.forecasting.scenario import fitted_samples
 from glvpinn.hybrid.model import Model
 from glvpinn.hybrid.network import Network
 from glvpinn.hybrid.series import Forcing, Series

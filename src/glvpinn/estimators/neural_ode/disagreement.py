@@ -8,9 +8,9 @@ import numpy as np
 from glvpinn.core.correction import Correction
 from glvpinn.core.errors import InputError
 from glvpinn.core.fit import Fit
-from glvpinn.core.forecast import simulate_forward
-from glvpinn.core.scenario import Scenario, designs
 from glvpinn.estimators.neural_ode.community import Community
+from glvpinn.forecasting.forward import simulate_forward
+from glvpinn.forecasting.scenario import Scenario, designs
 from glvpinn.hybrid.ensembles.ensemble import Ensemble
 from glvpinn.hybrid.ensembles.joint import POOLED_TIMES
 from glvpinn.hybrid.ensembles.mod import mod_ensemble

@@ -10,10 +10,10 @@ from glvpinn.core.arrays import Floats
 from glvpinn.core.correction import Correction, Layer
 from glvpinn.core.fit import Fit
 from glvpinn.core.parameters import Parameters
-from glvpinn.core.scenario import fitted_samples
 from glvpinn.core.study import Study
 from glvpinn.estimators.neural_ode import NeuralOdeSettings
 from glvpinn.estimators.neural_ode.community import Community
+from glvpinn.forecasting.scenario import fitted_samples
 from glvpinn.hybrid.ensembles.settings import Standard
 from glvpinn.hybrid.ensembles.standard import TooFewMembers, standard_ensemble
 from glvpinn.hybrid.series import Series

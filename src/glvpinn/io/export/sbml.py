@@ -9,8 +9,8 @@ import numpy as np
 from glvpinn.core.correction import ABSENT, Correction
 from glvpinn.core.fit import Fit
 from glvpinn.core.formula import as_factor, evaluate, names_in
-from glvpinn.core.scenario import Scenario, designs
 from glvpinn.core.study import Study, Subject, edges_within
+from glvpinn.forecasting.scenario import Scenario, designs
 from glvpinn.io.export.text import xml_text
 
 

@@ -8,9 +8,9 @@ import numpy as np
 
 from glvpinn.core.correction import Term
 from glvpinn.core.fit import Fit
-from glvpinn.core.forecast import TINY, simulate_forward
 from glvpinn.estimators.method import parse_method
 from glvpinn.estimators.run import run_method
+from glvpinn.forecasting.forward import TINY, simulate_forward
 from glvpinn.simulation.generator import ExtraTerms
 from glvpinn.simulation.simulate import Simulation
 from glvpinn.studies.blocks import Record, write_job

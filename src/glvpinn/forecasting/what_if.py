@@ -9,9 +9,9 @@ import numpy as np
 from glvpinn.core.arrays import Floats
 from glvpinn.core.errors import InputError
 from glvpinn.core.fit import Fit
-from glvpinn.core.forecast import CEILING, Forecast, simulate_forward
-from glvpinn.core.scenario import Scenario, designs
 from glvpinn.core.study import Study, Subject
+from glvpinn.forecasting.forward import CEILING, Forecast, simulate_forward
+from glvpinn.forecasting.scenario import Scenario, designs
 
 if TYPE_CHECKING:
     import pandas as pd

@@ -1,0 +1,1 @@
+"""Forecasts from a fit, under any design."""
