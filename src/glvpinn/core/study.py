@@ -166,6 +166,17 @@ class Study:
         return np.where(size > 0, size, 1.0)
 
     @property
+    def robust_abundances(self) -> Floats:
+        """Like `typical_abundances`, but the highest twentieth of the readings cannot move it."""
+        sizes = np.ones(len(self.taxa))
+        for taxon, column in enumerate(np.concatenate([s.readings for s in self.subjects]).T):
+            measured = np.abs(column[~np.isnan(column)])
+            if len(found := np.sort(measured[measured > 0])):
+                highest = found[max(len(found) - 2 - len(found) // 20, 0)]
+                sizes[taxon] = np.sqrt(np.mean(measured.clip(max=highest) ** 2))
+        return sizes
+
+    @property
     def informed(self) -> Flags:
         """Which entries of [μ | M | ε] the design lets act on any measured taxon."""
         taxa = len(self.taxa)
