@@ -93,3 +93,50 @@ saturating_product:
     size: [0.7, 1.3]
     constants: [0.1, 0.3]
     strength: [0.05, 0.1]
+
+# Study F: a sparse community, and the faults that real data have. Time is in days. An empty
+# mapping switches a fault on at its default size. Study F also varies the design, through
+# `design_ranges: {species: [5, 8], ...}`.
+intact:
+  species: 6
+  ranges:
+    growth: [0.5, 1]
+    self_interaction: [-1, -0.5]
+    cross_interaction: [-1.2, 1.2]  # all that `links` can give
+    susceptibility: [0, 0]
+  connectance: 0.3
+  links: {size: [0.2, 0.6]}
+  duration: 20
+  samples: 21
+  replicates: 10
+  initial: [0.02, 1]
+  initial_scale: log
+  noise: 0.15
+  noise_scale: log
+  floor: 1.0e-3
+  ceiling: 10
+subjects_differ: {extends: intact, subject_differences: {}}
+shared_environment: {extends: intact, environment: {}}
+batch_culture: {extends: intact, batch: {}}
+reads: {extends: intact, reads: {}, decades: 3}
+unmeasured_taxon: {extends: intact, unmeasured: {}}
+heavy_noise: {extends: intact, noise: 1.2}
+
+# The same without any interactions between taxa.
+intact_null: {extends: intact, connectance: 0}
+subjects_differ_null: {extends: subjects_differ, connectance: 0}
+shared_environment_null: {extends: shared_environment, connectance: 0}
+batch_culture_null: {extends: batch_culture, connectance: 0}
+reads_null: {extends: reads, connectance: 0}
+unmeasured_taxon_null: {extends: unmeasured_taxon, connectance: 0, unmeasured: {targets: 0}}
+heavy_noise_null: {extends: heavy_noise, connectance: 0}
+
+# Pairs, which hold each of the five faults of the model twice.
+subjects_and_environment: {extends: subjects_differ, environment: {}}
+subjects_and_batch: {extends: subjects_differ, batch: {}}
+environment_and_reads: {extends: reads, environment: {}}
+batch_and_unmeasured: {extends: batch_culture, unmeasured: {}}
+reads_and_unmeasured:
+  extends: reads
+  unmeasured: {}
+  reads: {concentration: 2000, total_replicates: 3}
