@@ -16,7 +16,7 @@ from glvpinn.core.study import Study
 from glvpinn.estimators.method import parse_method
 from glvpinn.estimators.run import run_method
 from glvpinn.evaluation.residuals import noise_scale
-from glvpinn.evaluation.verdicts import negligible_limits
+from glvpinn.evaluation.verdicts import fixed_by_settings, negligible_limits, nonlinear
 from glvpinn.forecasting.forward import simulate_forward
 from glvpinn.forecasting.scenario import fitted_samples
 
@@ -25,7 +25,7 @@ log = logging.getLogger(__name__)
 MOST_SIMULATIONS = 1000
 CANDIDATES = 5  # for each simulation, since some communities blow up
 BLOCKS = ("growth", "self_limitation", "interaction", "susceptibility")
-MEASURES = ("coverage95", "power", "detected", "wrong_sign")
+MEASURES = ("coverage95", "power", "detected", "wrong_sign", "zeros_signed", "nonzero_coverage")
 
 
 @dataclass(frozen=True, eq=False)
@@ -73,12 +73,13 @@ def simulated_studies(
     """
     truths = fit.some_draws(CANDIDATES * count)
     tries = CANDIDATES * count if fit.draws is None else len(truths.growth)
-    source = replace(fit, draws=truths, members=None, noise=fit.noise or rough_noise(fit))
+    # A forecast spaces its draws as `some_draws` does, so run k has truth k with its variation.
+    source = replace(fit, members=None, noise=fit.noise or rough_noise(fit))
     subjects = fit.study.subjects
     runs = [
         simulate_forward(
             source,
-            replace(subject, abundances=fitted_samples(fit, index)),
+            subject.with_abundances(fitted_samples(fit, index)),
             draws=tries,
             seed=derive_seed(seed, "calibration", subject.name),
         )
@@ -93,7 +94,7 @@ def simulated_studies(
     studies = []
     for draw in sound[np.linspace(0, len(sound) - 1, min(count, len(sound))).astype(int)]:
         study = fit.study.with_subjects(
-            replace(s, abundances=np.where(np.isnan(s.abundances), np.nan, run.observations[draw]))
+            s.with_abundances(np.where(np.isnan(s.abundances), np.nan, run.observations[draw]))
             for s, run in zip(subjects, runs, strict=True)
         )
         studies.append((truths.at(draw % len(truths.growth)), study))
@@ -129,19 +130,21 @@ def score(refit: Fit, truth: Parameters) -> pd.DataFrame:
     """One row a parameter. NaN marks what does not apply, such as power for a tiny effect."""
     table = refit.parameter_table()
     # Where a term beyond gLV links two taxa, their linear effect says nothing by itself.
-    linear = Fit(refit.study, truth).parameter_table().verdict != "nonlinear"
-    informed, true = by_block(refit.study.informed) & linear.to_numpy(), truth.flat()
+    informed, true = by_block(refit.study.informed & ~nonlinear(truth)), truth.flat()
     matters = np.abs(true) > by_block(negligible_limits(replace(refit, estimate=truth)))
-    # A parameter that the settings fix has an interval of no width.
-    assessed = informed & (table.lower < table.upper)
+    assessed = informed & table.lower.notna() & ~by_block(fixed_by_settings(refit))
+    covered = ((table.lower <= true) & (true <= table.upper)).astype(float)
     called = table.verdict.map({"positive": 1, "negative": -1}).fillna(0)
     own = (table.kind == "interaction") & (table.target == table.source)
     return table[["kind", "target", "source"]].assign(
         block=table.kind.mask(own, "self_limitation"),
-        coverage95=((table.lower <= true) & (true <= table.upper)).astype(float).where(assessed),
+        coverage95=covered.where(assessed),
         power=(called == np.sign(true)).astype(float).where(assessed & matters),
         detected=(called == np.sign(true)).astype(float).where(assessed & (true != 0)),
         wrong_sign=(called != np.sign(true)).astype(float).where(assessed & (called != 0)),
+        zeros_signed=(called != 0).astype(float).where(assessed & (true == 0)),
+        # Nearly every interval holds a true zero, which can hide how the real links fare.
+        nonzero_coverage=covered.where(assessed & (true != 0)),
         squared_error=((table.estimate - true) ** 2).where(informed),
         squared_truth=np.where(informed & refit.usable, true**2, np.nan),
     )

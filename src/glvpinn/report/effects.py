@@ -5,6 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from glvpinn.core.fit import Fit
+from glvpinn.evaluation.verdicts import fixed_by_settings
 from glvpinn.report.words import number
 
 SIGNED = ("positive", "negative")
@@ -26,6 +27,8 @@ class Effect:
     row: int
     column: int
     level: float  # the source's typical abundance or largest dose
+    fixed: bool = False  # by the settings
+    p_nonzero: float = np.nan
 
     @property
     def size(self) -> float:
@@ -37,7 +40,7 @@ class Effect:
 
     @property
     def fixed_at_zero(self) -> bool:
-        return self.lower == self.upper == 0
+        return self.fixed and self.upper == 0
 
     @property
     def is_linear_and_free(self) -> bool:
@@ -67,10 +70,11 @@ def effects_of(fit: Fit) -> list[Effect]:
     columns = {source: column for column, source in enumerate(sources)}
     rows = {name: row for row, name in enumerate(study.taxa)}
     levels = [1.0, *study.typical_abundances.tolist(), *study.largest_doses.tolist()]
-    effects = []
+    fixed, effects = fixed_by_settings(fit), []
     for entry in fit.parameter_table().to_dict("records"):
         column = columns[entry["kind"], entry["source"]]
         row = rows[entry["target"]]
+        entry["fixed"] = bool(fixed[row, column])
         effects.append(Effect(**entry, row=row, column=column, level=levels[column]))
     return effects
 
