@@ -4,7 +4,7 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from glvpinn.core.arrays import Flags, Floats
+from glvpinn.core.arrays import Floats
 from glvpinn.core.errors import InputError
 from glvpinn.core.study import Study, Subject
 from glvpinn.estimators.ridge import FOLDS, MOST_LEFT_OUT_SINGLY
@@ -43,11 +43,8 @@ def _end_of_series(study: Study) -> Fold:
             f"'{subject.name}' has {len(times)}."
         )
     last = times[-1 - round(HELD_OUT_SHARE * len(times))]
-
-    def part(chosen: Flags) -> Subject:
-        return replace(subject, times=subject.times[chosen], abundances=subject.abundances[chosen])
-
-    return Fold(study.with_subjects([part(subject.times <= last)]), (part(subject.times >= last),))
+    early, late = subject.samples(subject.times <= last), subject.samples(subject.times >= last)
+    return Fold(study.with_subjects([early]), (late,))
 
 
 def first_sample(subject: Subject, training: Study) -> Floats:
@@ -79,7 +76,10 @@ def design_of(subject: Subject, training: Study) -> Subject:
         amounts[taxon] = _geometric_mean(entered, floor)
     entering = subject.present.cumsum(axis=0) == 1
     unknown = np.where(subject.present, np.nan, 0.0)
-    return replace(subject, abundances=np.where(entering, amounts, unknown))
+    if (sequencing := subject.sequencing) is not None:
+        # Depths are the laboratory's choice, but totals are readings.
+        sequencing = replace(sequencing, totals=np.full(sequencing.totals.shape, np.nan))
+    return replace(subject, abundances=np.where(entering, amounts, unknown), sequencing=sequencing)
 
 
 def _geometric_mean(amounts: list[float], floor: float) -> float:

@@ -7,7 +7,7 @@ import numpy as np
 from glvpinn.core.arrays import Floats
 from glvpinn.core.fit import Fit, Trajectory
 from glvpinn.core.study import Study
-from glvpinn.forecasting.forward import simulate_forward
+from glvpinn.forecasting.forward import median_depth, simulate_forward
 from glvpinn.forecasting.scenario import Scenario, designs
 
 LEAST_CORRELATION = 0.3  # errors in the start and the parameters alone leave some
@@ -28,7 +28,11 @@ def noise_scale(fit: Fit) -> Scale:
     study = fit.study
     if fit.noise is not None:
         floor = np.maximum(fit.noise.floor, 1e-12 * study.typical_abundances)
-        return Scale(floor if fit.noise.kind == "log" else None)
+        if fit.noise.limits is not None:
+            floor = np.fmax(floor, fit.noise.limits / 2)
+        if fit.noise.kind == "reads" and (depth := median_depth(study)):
+            floor = np.maximum(floor, study.median_total / depth / 2)  # half a read
+        return Scale(None if fit.noise.kind == "additive" else floor)
     values = np.concatenate([subject.readings for subject in study.subjects])
     ranges = [np.nanquantile(c, [0.05, 0.95]) for c in values.T if not np.isnan(c).all()]
     wide = np.mean([high > 10 * low for low, high in ranges]) > 0.5
@@ -38,7 +42,10 @@ def noise_scale(fit: Fit) -> Scale:
 
 
 def equation_curve(fit: Fit, index: int) -> Trajectory:
-    """The solution of the estimated equation from the subject's start, blind to later samples."""
+    """The solution of the estimated equation from the subject's start, with no noise.
+
+    The equation includes the subject's offsets and its group's time course, where there are any.
+    """
     subject = fit.study.subjects[index]
     if subject.times[-1] == subject.times[0] or not subject.present.any():
         return Trajectory(subject.times[:1], subject.abundances[:1])

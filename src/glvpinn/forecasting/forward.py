@@ -1,16 +1,17 @@
 """Simulate a fitted community under any design, with the fit's uncertainty and noise."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 
 from glvpinn.core.arrays import Flags, Floats, spaced
 from glvpinn.core.errors import InputError
 from glvpinn.core.fit import Fit
-from glvpinn.core.noise import Noise
 from glvpinn.core.parameters import Parameters
 from glvpinn.core.seeds import stream
 from glvpinn.core.study import Study, Subject, edges_within
+from glvpinn.forecasting.surroundings import Surroundings, is_uncertain, with_offsets
+from glvpinn.model.measurement import measure
 
 STEP = 0.1  # as a share of the community's fastest time scale
 MAX_STEPS = 5000  # over a whole series, so that no draw can hang
@@ -43,14 +44,19 @@ def simulate_forward(
 
     No abundance passes `ceiling`, by default ten times the largest total that the fit has seen.
     With `measured_start`, those abundances are readings, and each draw starts a reading's error
-    away from them. A fit with no draws, noise or members gives a single draw.
+    away from them. A fit with nothing uncertain in it gives a single draw.
     """
     fit.require_estimates("forecast from")
     rng = stream(seed, "forecast")
-    noise = fit.noise
-    count = draws if fit.draws or noise or fit.members else 1
+    noise, variation = fit.noise, fit.variation
+    count = draws if fit.draws or noise or fit.members or is_uncertain(variation) else 1
     available = fit.draws or fit.some_draws(1)
     parameters = available.map(lambda block: block[spaced(count, len(block))])
+    surroundings = None
+    if variation is not None:
+        surroundings = Surroundings(variation, fit.study, design, parameters, seed)
+        parameters = with_offsets(variation, fit.study, design, parameters, seed)
+    depths = _depths(fit.study, design)
     process: Floats = np.zeros(parameters.growth.shape)
     if noise is not None:
         levels = spaced(count, len(noise.process))
@@ -59,17 +65,36 @@ def simulate_forward(
         ceiling = CEILING * fit.study.largest_total
     starts = np.tile(_starts(fit.study, design), (count, 1))
     if noise is not None and measured_start:
-        moved = _measure(starts[:, None], noise, levels, rng)[:, 0]
+        first = None if depths is None else depths[:1]
+        moved = measure(noise, levels, starts[:, None], rng, first)[:, 0]
         starts = np.where(starts > 0, moved.clip(starts / START_RANGE, starts * START_RANGE), 0)
-    states, capped = _paths(fit.study, design, starts, parameters, process, ceiling, rng)
+    states, capped = _paths(
+        fit.study, design, starts, parameters, process, ceiling, rng, surroundings
+    )
     if fit.members is not None:
         states = _widened(states, fit.members, fit.study, design, ceiling, stream(seed, "members"))
     observations = states
     if noise is not None:
-        observations = np.where(design.present, _measure(states, noise, levels, rng), 0.0)
+        observations = np.where(design.present, measure(noise, levels, states, rng, depths), 0.0)
     floor = fit.study.floor
     point = floor * np.expm1(np.log1p(states / floor).mean(axis=0))
     return Forecast(design.times, states, observations, point.clip(max=states.max(axis=0)), capped)
+
+
+def median_depth(study: Study) -> float | None:
+    """The reads of a usual sample, if the study was sequenced."""
+    depths = [d for s in study.subjects if s.sequencing for d in s.sequencing.depths if d > 0]
+    return float(np.ceil(np.median(depths))) if depths else None
+
+
+def _depths(study: Study, design: Subject) -> Floats | None:
+    own: Floats = np.zeros(len(design.times))
+    if design.sequencing is not None and len(design.sequencing.depths) == len(own):
+        own = design.sequencing.depths
+    if (own > 0).all():
+        return own
+    usual = median_depth(study)
+    return None if usual is None else np.where(own > 0, own, usual)
 
 
 def _entering(design: Subject) -> Flags:
@@ -92,17 +117,23 @@ def _paths(
     process: Floats,
     ceiling: float,
     rng: np.random.Generator,
+    surroundings: Surroundings | None = None,
 ) -> tuple[Floats, Flags]:
     times, entering = design.times, _entering(design)
     edges = edges_within(design.perturbations, times[0], times[-1])
+    if surroundings is not None:
+        edges = np.union1d(edges, surroundings.knots)
     shortest = (times[-1] - times[0]) / MAX_STEPS
     x = np.zeros(process.shape)
     states = np.empty((len(x), *entering.shape))
     capped = np.zeros(len(x), dtype=bool)
     now, strengths = times[0], np.abs(parameters.interactions)
+    growth = parameters.growth
     for sample, time in enumerate(times):
         for end in [*edges[(edges > now) & (edges < time)], time]:
             u = study.inputs(design, np.array([now])).T
+            if surroundings is not None and end > now:
+                parameters = replace(parameters, growth=growth + surroundings.over(now, end))
             left = np.full(len(x), end - now, dtype=float)
             while (late := left > 0).any():
                 # Picking rows copies their matrices, which costs as much as a step.
@@ -170,13 +201,3 @@ def _advance(parameters: Parameters, x: Floats, u: Floats, step: Floats, ceiling
         return (x / (np.exp(decay) + own * x * np.expm1(decay) / growth)).clip(max=ceiling)
 
     return logistic(logistic(x, step[:, None] / 2), step[:, None])
-
-
-def _measure(states: Floats, noise: Noise, levels: np.ndarray, rng: np.random.Generator) -> Floats:
-    if noise.shared is not None:
-        common = rng.normal(0, noise.shared[levels, None, None], (*states.shape[:2], 1))
-        states = _times_exp(states, common)
-    errors = rng.normal(0, noise.measurement[levels, None], states.shape)
-    if noise.kind == "additive":
-        return states + errors
-    return (_times_exp(states + noise.floor, errors) - noise.floor).clip(0)

@@ -109,7 +109,8 @@ def designs(fit: Fit, scenario: Scenario) -> tuple[Subject, Subject]:
     times = np.union1d(np.linspace(first, last, scenario.points), moments[moments <= last])
 
     def design(entries: Floats, amounts: Floats, windows: tuple[Perturbation, ...]) -> Subject:
-        return Subject(subject.name, times, amounts * (times[:, None] >= entries), entries, windows)
+        abundances = amounts * (times[:, None] >= entries)
+        return Subject(subject.name, times, abundances, entries, windows, subject.group)
 
     as_studied = design(entries, amounts, subject.perturbations)
     return as_studied, design(new_entries, new_amounts, windows)

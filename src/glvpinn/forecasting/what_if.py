@@ -84,7 +84,7 @@ def what_if(fit: Fit, scenario: Scenario, draws: int, seed: int) -> WhatIf:
     forecast = run(fit, design)
     reference = change = None
     if scenario.changes_design:
-        reference, calm = run(fit, as_studied), replace(fit, noise=None)
+        reference, calm = run(fit, as_studied), _without_noise(fit)
         change = run(calm, design).states - run(calm, as_studied).states
     scenario = scenario.model_copy(
         update={"subject": design.name, "until": float(forecast.times[-1])}
@@ -93,6 +93,13 @@ def what_if(fit: Fit, scenario: Scenario, draws: int, seed: int) -> WhatIf:
     if scenario.changes_design and _alike(fit.study, design, as_studied):
         warnings += ("Within these times, the changes leave the design as it was studied.",)
     return WhatIf(fit.study, scenario, design, forecast, reference, change, ceiling, warnings)
+
+
+def _without_noise(fit: Fit) -> Fit:
+    """Offsets and time courses stay. One seed gives any two designs the same ones."""
+    if (variation := fit.variation) is not None:
+        variation = replace(variation, loadings=variation.loadings[..., :0])
+    return replace(fit, noise=None, variation=variation)
 
 
 def _alike(study: Study, first: Subject, second: Subject) -> bool:
