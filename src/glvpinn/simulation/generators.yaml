@@ -109,11 +109,11 @@ intact:
   duration: 20
   samples: 21
   replicates: 10
-  initial: [0.02, 1]
+  initial: [0.002, 3]
   initial_scale: log
   noise: 0.15
   noise_scale: log
-  floor: 1.0e-3
+  floor: 1.0e-4
   ceiling: 10
 subjects_differ: {extends: intact, subject_differences: {}}
 shared_environment: {extends: intact, environment: {}}
