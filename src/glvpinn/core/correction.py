@@ -6,7 +6,7 @@ from typing import Any, Self
 
 import numpy as np
 
-from glvpinn.core.arrays import Floats
+from glvpinn.core.arrays import Floats, Indices
 from glvpinn.core.formula import evaluate, names_in
 
 ABSENT = 1e-100  # stands for zero, at which a formula such as x / (x + y) has no value
@@ -53,7 +53,17 @@ class Layer:
         return xp.tanh(of_taxa + of_doses + self.biases[..., None])
 
     def map(self, function: Callable[[Floats], Floats]) -> Self:
-        return type(self)(self.scales, *map(function, (self.weights, self.biases, self.outputs)))
+        weights, biases, outputs = map(function, (self.weights, self.biases, self.outputs))
+        return replace(self, weights=weights, biases=biases, outputs=outputs)
+
+    def reordered(self, taxa: Indices, perturbations: Indices) -> Self:
+        inputs = np.append(taxa, len(taxa) + perturbations)
+        return replace(
+            self,
+            scales=self.scales[inputs],
+            weights=self.weights[..., inputs],
+            outputs=self.outputs[..., taxa, :],
+        )
 
     def plus(self, constants: Floats) -> Self:
         """With (..., taxa) added to the rates, by one more unit that is always one."""
@@ -101,3 +111,15 @@ class Correction:
     def map(self, function: Callable[[Floats], Floats]) -> Self:
         network = self.network and self.network.map(function)
         return replace(self, values=function(self.values), network=network)
+
+    def reordered(self, taxa: Indices, perturbations: Indices) -> Self:
+        places = np.argsort(taxa).tolist()
+
+        def moved(terms: tuple[Term, ...]) -> tuple[Term, ...]:
+            return tuple(
+                replace(t, target=places[t.target], sources=tuple(places[j] for j in t.sources))
+                for t in terms
+            )
+
+        network = self.network and self.network.reordered(taxa, perturbations)
+        return replace(self, terms=moved(self.terms), network=network, unnamed=moved(self.unnamed))

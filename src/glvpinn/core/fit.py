@@ -5,7 +5,7 @@ from typing import TYPE_CHECKING, Any, Literal, Self
 
 import numpy as np
 
-from glvpinn.core.arrays import Floats, spaced
+from glvpinn.core.arrays import Floats, Indices, spaced
 from glvpinn.core.errors import InputError
 from glvpinn.core.noise import Noise
 from glvpinn.core.parameters import Parameters
@@ -29,6 +29,10 @@ class Trajectory:
     times: Floats  # (times,); includes every sampling time
     mean: Floats  # (times, taxa)
     sd: Floats | None = None
+
+    def of_taxa(self, taxa: Indices) -> Self:
+        sd = None if self.sd is None else self.sd[:, taxa]
+        return replace(self, mean=self.mean[:, taxa], sd=sd)
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -76,8 +80,44 @@ class Fit:
             )
 
     def estimate_alone(self) -> Self:
-        """Without uncertainty or noise, so that it forecasts a single path."""
-        return replace(self, draws=None, members=None, noise=None)
+        """Without uncertainty or noise, so that it forecasts a single path.
+
+        Offsets and time courses stay, as their means over the draws.
+        """
+
+        def mean(draws: Floats) -> Floats:
+            return draws.mean(axis=0, keepdims=True)
+
+        if (variation := self.variation) is not None:
+            nothing = np.zeros((1, len(self.study.taxa)))
+            variation = replace(
+                variation,
+                growth_offsets=mean(variation.growth_offsets),
+                limitation_offsets=mean(variation.limitation_offsets),
+                growth_spread=nothing,
+                limitation_spread=nothing,
+                courses=tuple(replace(c, rates=mean(c.rates)) for c in variation.courses),
+                drift=nothing,
+                memory=np.median(variation.memory, keepdims=True),
+                loadings=variation.loadings[:1, :, :0],
+                persistence=variation.persistence[:1],
+            )
+        return replace(self, draws=None, members=None, noise=None, variation=variation)
+
+    def reordered(self, taxa: Indices, subjects: Indices, perturbations: Indices) -> Self:
+        """Each argument lists the old positions in their new order."""
+        paths = (self.trajectories[k] for k in subjects if self.trajectories)
+        return replace(
+            self,
+            study=self.study.reordered(taxa, subjects, perturbations),
+            estimate=self.estimate.reordered(taxa, perturbations),
+            sd=self.sd and self.sd.reordered(taxa, perturbations),
+            draws=self.draws and self.draws.reordered(taxa, perturbations),
+            members=self.members and self.members.reordered(taxa, perturbations),
+            noise=self.noise and self.noise.of_taxa(taxa),
+            trajectories=tuple(path.of_taxa(taxa) for path in paths),
+            variation=self.variation and self.variation.reordered(taxa, subjects),
+        )
 
     def some_draws(self, most: int) -> Parameters:
         """Up to `most` evenly spaced draws. Without draws, the estimate is the only one."""

@@ -1,12 +1,12 @@
 """The parameters of a gLV model."""
 
 from collections.abc import Callable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any, Self
 
 import numpy as np
 
-from glvpinn.core.arrays import Floats
+from glvpinn.core.arrays import Floats, Indices
 from glvpinn.core.correction import Correction
 from glvpinn.core.glv import per_capita_rate
 from glvpinn.core.settings import Ranges
@@ -42,6 +42,16 @@ class Parameters:
         """The draws that a NumPy index picks."""
         return self.map(lambda block: block[draws])
 
+    def reordered(self, taxa: Indices, perturbations: Indices) -> Self:
+        """Each argument lists the old positions in their new order."""
+        return replace(
+            self,
+            growth=self.growth[..., taxa],
+            interactions=self.interactions[..., taxa[:, None], taxa],
+            susceptibility=self.susceptibility[..., taxa[:, None], perturbations],
+            correction=self.correction and self.correction.reordered(taxa, perturbations),
+        )
+
     def as_matrix(self) -> Floats:
         """[μ | M | ε], with one row a target taxon."""
         return np.concatenate([self.growth[..., None], *self.blocks[1:]], axis=-1)
@@ -56,7 +66,10 @@ class Parameters:
         return cls(matrix[..., 0], matrix[..., 1 : taxa + 1], matrix[..., taxa + 1 :])
 
     def in_units(self, time: float, abundances: Floats, doses: Floats | float = 1.0) -> Self:
-        """Convert parameters fitted to t / `time`, x / `abundances` and u / `doses` back."""
+        """Convert parameters fitted to t / `time`, x / `abundances` and u / `doses` back.
+
+        Only μ, M and ε: the constants of a correction have units that depend on its formulas.
+        """
         return type(self)(
             self.growth / time,
             self.interactions / (time * abundances),

@@ -6,7 +6,7 @@ from typing import Self
 
 import numpy as np
 
-from glvpinn.core.arrays import Flags, Floats
+from glvpinn.core.arrays import Flags, Floats, Indices
 
 FLOOR = 1e-4  # of the median total: below it, how far a taxon has died out hardly counts
 
@@ -43,6 +43,9 @@ class Sequencing:
     depths: Floats  # (samples,): all reads, also those of taxa that were left out
     totals: Floats  # (samples, replicates): total abundance, as by qPCR; NaN is a gap
 
+    def samples(self, chosen: Flags | Indices) -> Self:
+        return replace(self, depths=self.depths[chosen], totals=self.totals[chosen])
+
 
 @dataclass(frozen=True, eq=False)
 class Subject:
@@ -66,11 +69,14 @@ class Subject:
 
     def samples(self, chosen: Flags) -> Self:
         """With only some of its samples."""
-        sequencing = self.sequencing and Sequencing(
-            self.sequencing.depths[chosen], self.sequencing.totals[chosen]
-        )
+        sequencing = self.sequencing and self.sequencing.samples(chosen)
         times, abundances = self.times[chosen], self.abundances[chosen]
         return replace(self, times=times, abundances=abundances, sequencing=sequencing)
+
+    def of_taxa(self, taxa: Indices) -> Self:
+        """With these taxa, in this order. The depths still count the reads of the others."""
+        abundances = self.abundances.take(taxa, axis=1)
+        return replace(self, abundances=abundances, introductions=self.introductions[taxa])
 
     def with_abundances(self, abundances: Floats) -> Self:
         """Other readings of the same samples, from as many reads and as precise totals."""
@@ -127,6 +133,29 @@ class Study:
 
     def with_subjects(self, subjects: Iterable[Subject]) -> Self:
         return replace(self, subjects=tuple(subjects))
+
+    def of_subjects(self, subjects: Sequence[int] | Indices) -> Self:
+        """With the subjects at these positions, in this order."""
+        return self.with_subjects(self.subjects[k] for k in subjects)
+
+    def of_taxa(self, taxa: Sequence[int] | Indices) -> Self:
+        """With the taxa at these positions, in this order."""
+        chosen, limits = np.asarray(taxa, dtype=int), self.detection_limits
+        return replace(
+            self,
+            taxa=tuple(self.taxa[i] for i in chosen),
+            subjects=tuple(subject.of_taxa(chosen) for subject in self.subjects),
+            detection_limits=None if limits is None else limits[chosen],
+        )
+
+    def reordered(
+        self, taxa: Indices, subjects: Indices, perturbations: Indices | None = None
+    ) -> Self:
+        """Each argument lists the old positions in their new order."""
+        study = self.of_subjects(subjects).of_taxa(taxa)
+        if perturbations is None:
+            return study
+        return replace(study, perturbations=tuple(self.perturbations[p] for p in perturbations))
 
     @property
     def duration(self) -> float:

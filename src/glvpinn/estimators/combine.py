@@ -89,5 +89,6 @@ def _outcome(parts: Sequence[Fit], noun: str) -> dict[str, Any]:
         "status": "ok" if all(part.status == "ok" for part in parts) else "not_converged",
         "warnings": tuple(warnings),
         "diagnostics": {noun: [{"status": part.status, **part.diagnostics} for part in parts]},
+        "false_sign_rate": parts[0].false_sign_rate,
         **_totals(parts),
     }

@@ -8,7 +8,7 @@ import numpy as np
 from glvpinn.core.arrays import Floats
 from glvpinn.core.fit import Fit, Trajectory
 from glvpinn.core.parameters import Parameters
-from glvpinn.core.study import Perturbation, Study, Subject
+from glvpinn.core.study import Study, Subject
 
 
 @dataclass(frozen=True, eq=False)
@@ -34,7 +34,7 @@ class Units:
         )
 
     def restore(self, fit: Fit, study: Study) -> Fit:
-        """A fit to `rescale(study)`, as a fit to `study`."""
+        """A fit to `rescale(study)`, as a fit to `study`. Noise and variation are not converted."""
 
         def back(parameters: Parameters) -> Parameters:
             return parameters.in_units(self.time, self.abundances, self.doses)
@@ -53,6 +53,7 @@ class Units:
             estimate=back(fit.estimate),
             sd=fit.sd and back(fit.sd),
             draws=fit.draws and back(fit.draws),
+            members=fit.members and back(fit.members),
             trajectories=trajectories,
         )
 
@@ -63,9 +64,12 @@ class Units:
             abundances=subject.abundances / self.abundances,
             introductions=subject.introductions / self.time,
             perturbations=tuple(
-                Perturbation(w.name, w.start / self.time, w.end / self.time, w.dose / doses[w.name])
+                replace(
+                    w, start=w.start / self.time, end=w.end / self.time, dose=w.dose / doses[w.name]
+                )
                 for w in subject.perturbations
             ),
+            sequencing=None,  # With a unit for each taxon, abundances are no shares of a total.
         )
 
 
