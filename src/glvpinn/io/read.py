@@ -21,8 +21,9 @@ from glvpinn.io.reading.assemble import assemble, chosen_subjects
 from glvpinn.io.reading.features import read_features
 from glvpinn.io.reading.grid import Grid, read_grids
 from glvpinn.io.reading.plain import find_series, has_subjects, read_series
+from glvpinn.io.reading.reads import check_not_reads, with_reads
 from glvpinn.io.reading.samples import Samples
-from glvpinn.io.reading.sources import DESIGN, Sources, find_sources
+from glvpinn.io.reading.sources import DESIGN, READS, SEQUENCING, Sources, find_sources
 from glvpinn.io.reading.summary import summarise
 from glvpinn.io.reading.table import HEAD, Table
 
@@ -83,7 +84,8 @@ def read(
         data = sources.data
     else:
         raise InputError(f"Expected a path or a pandas frame, but got {type(source).__name__}.")
-    nearby = [role for role in sources.companions if role not in given]
+    check_not_reads(sources, options)
+    nearby = [role for role in sources.companions if role not in (*given, READS, SEQUENCING)]
     found = {role: sources.only(role) for role in nearby if sources.is_layout}
     tables = {role: file for role, file in (found | given).items() if role not in declined}
     notes: list[str] = []
@@ -113,8 +115,10 @@ def read(
             _check_forgotten(role, sources.companions[role][0], samples, options)
         cause = "it was not named" if role in FILE_OPTIONS else "the data file is not named data"
         notes.append(f"{sources.companions[role][0]} is not used, as {cause}.")
+    warnings = [RELATIVE_WARNING] if relative else []
+    study = with_reads(study, sources, options, notes, warnings)
     lines = (f"Read {samples.source}.", *notes, *summarise(study))
-    return Reading(study, lines, (RELATIVE_WARNING,) if relative else ())
+    return Reading(study, lines, tuple(warnings))
 
 
 def _samples(

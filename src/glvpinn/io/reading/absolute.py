@@ -8,6 +8,7 @@ import numpy as np
 from glvpinn.core import lookup
 from glvpinn.core.arrays import Floats
 from glvpinn.core.errors import InputError
+from glvpinn.core.study import Sequencing
 from glvpinn.core.words import counted, listing
 from glvpinn.io.options import ReadOptions
 from glvpinn.io.reading import names
@@ -45,7 +46,10 @@ def absolute(samples: Samples, options: ReadOptions, notes: list[str]) -> Sample
         unscaled = declared or shares or is_counts(whole.values)
         if unscaled and options.abundances != "absolute":
             totals = samples.index.total.to_numpy()
-            kept = _scaled(wanted, _divisors(whole, _unit(whole), notes), totals, notes)
+            divisors = _divisors(whole, _unit(whole), notes)
+            if options.abundances == "auto" and _is_reads(whole) and whole.replicates is not None:
+                wanted = replace(wanted, sequencing=Sequencing(divisors, whole.replicates))
+            kept = _scaled(wanted, divisors, totals, notes)
             notes.append("Abundance is each taxon's share of the sample times the total.")
             return kept
         if options.abundances == "auto" and _unit(whole):
@@ -139,6 +143,19 @@ def _refuse(samples: Samples, reason: str) -> None:
 
 def is_counts(values: Floats) -> bool:
     return not (values % 1 > 0).any()
+
+
+def _is_reads(whole: Samples) -> bool:
+    """Whole numbers may also be shares, rounded to parts of a hundred, a thousand or a million."""
+    if whole.share_mark or _unit(whole) or not is_counts(whole.values) or (whole.values < 0).any():
+        return False
+    sums = np.nansum(whole.values, axis=1)
+    if not len(sums := sums[sums > 0]):
+        return False
+    parts = max(10 ** np.round(np.log10(np.median(sums))), 100)
+    rounded = (abs(sums - parts) <= 2 * np.sqrt(len(whole.taxa))).all()
+    # Rarefied reads all have exactly one sum.
+    return not rounded or bool(parts > 100 and np.ptp(sums) == 0)
 
 
 def _is_shares(values: Floats) -> bool:

@@ -135,7 +135,9 @@ def _subject(samples: Samples, name: str, rows: np.ndarray) -> Subject:
         ]
     )
     values = np.where(times[rows, None] >= introductions, values, 0.0)
-    return Subject(name, times[rows], values, introductions, group=samples.index.group[rows[0]])
+    group = samples.index.group[rows[0]]
+    sequencing = samples.sequencing and samples.sequencing.samples(rows)
+    return Subject(name, times[rows], values, introductions, group=group, sequencing=sequencing)
 
 
 def _note_absences(

@@ -24,7 +24,7 @@ from glvpinn.io.reading.times import (
     is_time,
     read_times,
 )
-from glvpinn.io.reading.totals import mean_total
+from glvpinn.io.reading.totals import read_totals
 
 
 def describe(
@@ -64,9 +64,9 @@ def describe(
             notes.append(f"'{label}' is not modelled. If it acts on growth, use --perturbations.")
     doses = pd.DataFrame({label: read_doses(table, label) for label in dosed}, index=index.index)
     totals = [table.column(name, "--total-column") for name in options.total_column]
-    if totals:
-        index["total"] = mean_total(table, totals, options)
     samples = Samples(table.source, index, replace(clock, staggered=staggered), doses, unclear)
+    if totals:
+        samples = samples.with_totals(read_totals(table, totals, options))
     used = {*taken, *time, *subject, *group, *dosed, *unclear, *totals}
     return samples, [label for label in table.header if label not in used]
 

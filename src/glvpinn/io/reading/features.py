@@ -20,9 +20,9 @@ from glvpinn.io.reading.columns import describe
 from glvpinn.io.reading.doses import read_doses
 from glvpinn.io.reading.grid import Grid, opening, read_grids
 from glvpinn.io.reading.numbers import is_number
-from glvpinn.io.reading.samples import Samples
+from glvpinn.io.reading.samples import Samples, Totals
 from glvpinn.io.reading.table import Table, check_signs, header_row, measurements_from, share_mark
-from glvpinn.io.reading.totals import mean_total, with_total_columns
+from glvpinn.io.reading.totals import pooled, read_totals, with_total_columns
 
 Source: TypeAlias = Path | pd.DataFrame
 _WHOLE = re.compile(r"\d+(\.0*)?|\d(\.\d+)?[eE]\+?\d\d?")
@@ -56,7 +56,7 @@ def read_features(
         samples = _mdsine_design(samples, table, used, mdsine, taxa)
     if qpcr is not None:
         if (totals := _totals(qpcr, ids, options, notes)) is not None:
-            samples.index["total"] = totals[used]
+            samples = samples.with_totals(Totals(totals.means[used], totals.replicates[used]))
     else:
         samples = with_total_columns(samples, table.rows(used), rest, options, notes)
     names.check_excluded(options.exclude, [*taxa, *table.header])
@@ -160,7 +160,7 @@ def _biom(path: Path) -> tuple[list[str], list[str], Floats]:
 
 def _totals(
     source: Source, ids: list[str], options: ReadOptions, notes: list[str]
-) -> Floats | None:
+) -> Totals | None:
     """Each sample's total abundance, or None for MDSINE's dummy column of ones."""
     grid = _first_grid(source)
     width = Counter(map(len, grid.rows)).most_common(1)[0][0]
@@ -182,18 +182,17 @@ def _totals(
     if not columns:
         raise InputError(f"{table.source} has no column of numbers. Give each sample's total.")
     if labelled:
-        measured = pd.Series(
-            mean_total(table, columns, options), _as_in(ids, table.filled(labelled[0]))
-        )
-        totals = measured.groupby(level=0).mean().reindex(ids).to_numpy()
+        measured = read_totals(table, columns, options)
+        owners = pd.Index(ids).get_indexer(pd.Index(_as_in(ids, table.filled(labelled[0]))))
+        totals = pooled(measured, owners, len(ids), table.source)
     elif len(table) == len(ids):
-        totals = mean_total(table, columns, options)
+        totals = read_totals(table, columns, options)
     else:
         raise InputError(
             f"{table.source} has {len(table)} rows without sample IDs, but the metadata has "
             f"{len(ids)} samples. Give one row for each, in the same order, with NA for a gap."
         )
-    if (totals == 1).all():
+    if (totals.means == 1).all():
         notes.append(f"{table.source} holds only ones, so the counts are not rescaled.")
         return None
     notes.append(f"Total abundance is the mean of {listing(columns)} in {table.source}.")

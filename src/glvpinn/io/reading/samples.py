@@ -2,13 +2,21 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
-from typing import Self
+from typing import NamedTuple, Self
 
 import numpy as np
 import pandas as pd
 
 from glvpinn.core.arrays import Floats
+from glvpinn.core.study import Sequencing
 from glvpinn.io.reading.times import Clock
+
+
+class Totals(NamedTuple):
+    """Measurements of total abundance, with NaN where there is none."""
+
+    means: Floats  # (samples,)
+    replicates: Floats  # (samples, replicates)
 
 
 @dataclass(frozen=True, eq=False)
@@ -24,6 +32,8 @@ class Samples:
     introductions: dict[tuple[str, str], float] = field(default_factory=dict)
     sequenced: bool = False  # whole numbers are reads, not cells
     share_mark: str = ""  # a heading or a cell by which the table says that it holds shares
+    replicates: Floats | None = None  # (samples, replicates): the measurements behind each total
+    sequencing: Sequencing | None = None  # once reads have been turned into abundances
 
     @property
     def subjects(self) -> list[str]:
@@ -31,8 +41,18 @@ class Samples:
 
     def rows(self, chosen: np.ndarray) -> Self:
         index, doses = (f.iloc[chosen].reset_index(drop=True) for f in (self.index, self.doses))
-        values = self.values[chosen] if self.taxa else self.values
-        return replace(self, index=index, doses=doses, values=values)
+        return replace(
+            self,
+            index=index,
+            doses=doses,
+            values=self.values[chosen] if self.taxa else self.values,
+            replicates=None if self.replicates is None else self.replicates[chosen],
+            sequencing=self.sequencing and self.sequencing.samples(chosen),
+        )
+
+    def with_totals(self, totals: Totals) -> Self:
+        index = self.index.assign(total=totals.means)
+        return replace(self, index=index, replicates=totals.replicates)
 
     def columns(self, taxa: Sequence[str]) -> Self:
         place = {taxon: position for position, taxon in enumerate(self.taxa)}

@@ -9,8 +9,9 @@ from glvpinn.io.options import FILE_OPTIONS
 from glvpinn.io.reading.grid import TABLES
 
 DESIGN = ("perturbations", "introductions", "detection_limits")
+READS, SEQUENCING = "data_reads", "data_sequencing"  # what the abundances of data.csv come from
 ROLES = {
-    **{role: role for role in DESIGN},
+    **{role: role for role in (*DESIGN, READS, SEQUENCING)},
     **dict.fromkeys(("metadata", "sample-metadata", "sample_metadata"), "metadata"),
     **dict.fromkeys(("qpcr", "biomass"), "qpcr"),
 }

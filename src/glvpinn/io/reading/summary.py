@@ -27,6 +27,13 @@ def summarise(study: Study) -> list[str]:
     }
     if found := [counted(int(count), noun) for noun, count in quirks.items() if count]:
         lines.append(f"Among them: {', '.join(found)}.")
+    if sequenced := [subject.sequencing for subject in subjects if subject.sequencing]:
+        depths = np.concatenate([each.depths for each in sequenced])
+        most = max(int(np.isfinite(each.totals).sum(axis=1).max()) for each in sequenced)
+        lines.append(
+            f"Kept as reads: {depths.min():,.0f} to {depths.max():,.0f} a sample, with up to "
+            f"{counted(most, 'measurement')} of its total."
+        )
     if study.detection_limits is not None:
         stated = np.unique(study.detection_limits[study.detection_limits > 0])
         lines.append(f"Detection limits: {listing(f'{limit:g}' for limit in stated)}.")
