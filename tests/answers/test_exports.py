@@ -1,9 +1,11 @@
 from dataclasses import replace
+from pathlib import Path
 
 import libsbml
 import networkx as nx
 import numpy as np
 import pytest
+import xarray as xr
 
 import glvpinn
 from glvpinn import InputError, Perturbation
@@ -80,6 +82,38 @@ def test_arviz_opens_the_draws(tmp_path, awkward_fit):
     np.testing.assert_array_equal(drawn, fit.draws.interactions[100:, 0, 1])
     assert arviz.rhat(opened, var_names="growth").growth.max() < 1.05
     assert opened.observed_data.abundance.shape == (63, 3)
+
+
+def test_netcdf_holds_the_sizes_of_noise_and_variation_and_the_reads(tmp_path):
+    fit = glvpinn.load(Path(__file__).parent / "stored/format_2")
+    glvpinn.export(fit, tmp_path / "d.nc", "netcdf")
+    with xr.open_datatree(tmp_path / "d.nc", engine="h5netcdf") as tree:
+        last = tree["posterior"].to_dataset().sel(chain=1, draw=1, target="b")
+        assert last.noise_tails == fit.noise.tails[3]
+        assert last.noise_counting == fit.noise.counting[3, 1]
+        assert last.growth_spread == fit.variation.growth_spread[3, 1]
+        assert last.course_memory == fit.variation.memory[3]
+        assert last.influence_sd == pytest.approx(np.hypot(*fit.variation.loadings[3, 1]))
+        assert tree["observed_data"].reads[3].to_numpy().tolist() == [40, 50, 60]
+
+
+def test_netcdf_takes_no_limits_for_draws(tmp_path, fit_around):
+    fit = fit_around(glvpinn.simulate(species=3), draws=3)
+    fit = replace(fit, noise=replace(fit.noise, limits=np.ones(3)))
+    glvpinn.export(fit, tmp_path / "d.nc", "netcdf")
+    with xr.open_datatree(tmp_path / "d.nc", engine="h5netcdf") as tree:
+        noise = {name for name in tree["posterior"].data_vars if name.startswith("noise")}
+    assert noise == {"noise_measurement", "noise_process"}
+
+
+def test_graphml_gives_the_probability_of_a_link(tmp_path, full_fit):
+    matrix = full_fit.draws.as_matrix()
+    matrix[:150, 0, 2] = 0
+    fit = replace(full_fit, draws=full_fit.draws.from_matrix(matrix))
+    glvpinn.export(fit, tmp_path / "n.graphml", "graphml")
+    graph = nx.read_graphml(tmp_path / "n.graphml")
+    assert graph.edges["species_2", "species_1"]["p_nonzero"] == 0.25
+    assert graph.graph["false_sign_rate"] == 0.05
 
 
 def test_what_cannot_be_exported(tmp_path, bare_fit):

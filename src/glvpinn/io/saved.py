@@ -1,16 +1,14 @@
 """The folder of a saved fit: fit.npz holds all of it, and the other files are for reading."""
 
 import json
-import math
 from collections.abc import Mapping
 from pathlib import Path
 from typing import Any
 
-import numpy as np
-
 from glvpinn.core.errors import InputError
 from glvpinn.core.fit import Fit
 from glvpinn.io.files import atomic_folder, write_csv
+from glvpinn.io.plain_json import plain
 from glvpinn.io.saved_arrays import FORMAT, read_fit, write_fit
 from glvpinn.io.saved_versions import versions
 
@@ -49,6 +47,7 @@ def describe(fit: Fit) -> dict[str, Any]:
         "core_seconds": fit.core_seconds,
         "seed": fit.seed,
         "settings": fit.settings,
+        "false_sign_rate": fit.false_sign_rate,
         "versions": versions(),
         "misfit_detected": fit.diagnostics.get("misfit_detected"),
         "warnings": fit.warnings,
@@ -61,16 +60,5 @@ def describe(fit: Fit) -> dict[str, Any]:
 
 
 def write_json(values: Mapping[str, Any], path: Path) -> None:
-    text = json.dumps(_strict(values), indent=2, ensure_ascii=False)
+    text = json.dumps(plain(values, lambda _: None), indent=2, ensure_ascii=False)
     path.write_text(text + "\n", encoding="utf-8")
-
-
-def _strict(value: Any) -> Any:
-    """JSON has no NaN or infinity, and readers other than Python's refuse them."""
-    if isinstance(value, np.ndarray | np.generic):
-        value = value.tolist()
-    if isinstance(value, Mapping):
-        return {key: _strict(part) for key, part in value.items()}
-    if isinstance(value, list | tuple):
-        return [_strict(part) for part in value]
-    return None if isinstance(value, float) and not math.isfinite(value) else value

@@ -1,90 +1,88 @@
-"""A fit in one .npz file, without pickles.
+"""A fit in one .npz file, without pickles or the names of classes.
 
-The member `contents` is JSON that mirrors the records and points at the other members, one an
-array. It is built from the records' fields, so a new field needs no code here.
+Each array is a member named by its place, such as `draws.growth` or `study.subjects.0.times`.
+The member `contents` is UTF-8 JSON with everything else, and with each array's name in its place.
 """
 
 import json
 import zlib
-from collections.abc import Iterator, Mapping
-from dataclasses import fields, is_dataclass
+from collections.abc import Mapping
 from pathlib import Path
-from typing import Any, get_args, get_type_hints
+from typing import Any
 from zipfile import BadZipFile
 
 import numpy as np
 
 from glvpinn.core.errors import InputError
 from glvpinn.core.fit import Fit
+from glvpinn.io.plain_json import plain
+from glvpinn.io.saved_format_1 import migrated
+from glvpinn.io.saved_layout import FIT, Layout
 
-FORMAT = 1
+FORMAT = 2
+NOT_FINITE = "$float"  # JSON has no NaN or infinity, so they are written as {"$float": "inf"}
 
 
 def write_fit(fit: Fit, path: Path) -> None:
     """Store a fit with its study. The caller sees to atomicity."""
     arrays: dict[str, Any] = {}
-    contents = json.dumps({"format": FORMAT, "fits": [_encode(fit, arrays)]}).encode()
+    contents = {"format": FORMAT, "fit": _encode(fit, FIT, "", arrays)}
+    text = json.dumps(plain(contents, lambda number: {NOT_FINITE: str(number)})).encode()
     # Given a path instead of a file, NumPy would add a suffix to it.
     with path.open("wb") as file:
-        np.savez(file, allow_pickle=False, contents=np.frombuffer(contents, np.uint8), **arrays)
+        np.savez(file, allow_pickle=False, contents=np.frombuffer(text, np.uint8), **arrays)
 
 
 def read_fit(path: Path) -> Fit:
-    records = {kind.__name__: kind for kind in _records_within(Fit)}
     try:
         with path.open("rb") as file, np.lib.npyio.NpzFile(file) as arrays:
-            contents = json.loads(arrays["contents"].tobytes())
-            if (found := contents["format"]) == FORMAT:
-                (fit,) = contents["fits"]
-                return _decode(fit, arrays, records)
+            contents = json.loads(arrays["contents"].tobytes(), object_hook=_number)
+            if (found := contents["format"]) in (1, FORMAT):
+                stored = migrated(contents, arrays) if found == 1 else contents["fit"]
+                return _decode(dict(stored), FIT, arrays)
     except (BadZipFile, zlib.error, EOFError, KeyError, TypeError, ValueError) as error:
         raise InputError(
             f"{path} is damaged, or is not a saved fit ({error}). Restore it, or fit again."
         ) from None
     raise InputError(
-        f"{path} has format {found}, and this glvpinn reads format {FORMAT}. "
+        f"{path} has format {found}, and this glvpinn reads formats up to {FORMAT}. "
         "Use the version that wrote it, or fit again."
     )
 
 
-def _records_within(hint: Any) -> Iterator[type]:
-    """Only these types are ever built from a file."""
-    inner = get_args(hint)
-    if isinstance(hint, type) and is_dataclass(hint):
-        yield hint
-        inner = tuple(get_type_hints(hint).values())
-    for part in inner:
-        yield from _records_within(part)
+def _encode(record: Any, layout: Layout, place: str, arrays: dict[str, Any]) -> Any:
+    if record is None:
+        return None
+    if isinstance(record, tuple | list):
+        return [_encode(part, layout, f"{place}{k}.", arrays) for k, part in enumerate(record)]
+    stored = {name: getattr(record, name) for name in layout.values}
+    for name in layout.arrays:
+        stored[name] = None
+        if (array := getattr(record, name)) is not None:
+            stored[name] = place + name
+            arrays[place + name] = np.asarray(array)
+    for name, inner in layout.parts.items():
+        stored[name] = _encode(getattr(record, name), inner, f"{place}{name}.", arrays)
+    return stored
 
 
-def _encode(value: Any, arrays: dict[str, Any]) -> Any:
-    if is_dataclass(value):
-        parts = {part.name: _encode(getattr(value, part.name), arrays) for part in fields(value)}
-        return {type(value).__name__: parts}
-    if isinstance(value, Mapping):
-        return {"mapping": {key: _encode(part, arrays) for key, part in value.items()}}
-    if isinstance(value, tuple):
-        return {"tuple": [_encode(part, arrays) for part in value]}
-    if isinstance(value, list):
-        return [_encode(part, arrays) for part in value]
-    if isinstance(value, np.generic):
-        return value.item()
-    if hasattr(value, "__array__"):
-        name = f"array_{len(arrays)}"
-        arrays[name] = np.asarray(value)
-        return {"array": name}
-    return value
+def _decode(stored: Any, layout: Layout, arrays: Mapping[str, Any]) -> Any:
+    if stored is None:
+        return None
+    if isinstance(stored, list):
+        return tuple(_decode(part, layout, arrays) for part in stored)
+    fields = {}
+    for name, value in dict(stored).items():
+        if name in layout.parts:
+            fields[name] = _decode(value, layout.parts[name], arrays)
+        elif name in layout.arrays:
+            fields[name] = None if value is None else arrays[value]
+        elif name in layout.values:
+            fields[name] = tuple(value) if isinstance(value, list) else value
+        else:
+            raise ValueError(f"'{name}' is unknown, and may come from a newer glvpinn")
+    return layout.record(**fields)
 
 
-def _decode(value: Any, arrays: Mapping[str, Any], records: Mapping[str, type]) -> Any:
-    if isinstance(value, list):
-        return [_decode(part, arrays, records) for part in value]
-    if not isinstance(value, dict):
-        return value
-    ((tag, body),) = value.items()
-    if tag == "array":
-        return arrays[body]
-    if tag == "tuple":
-        return tuple(_decode(body, arrays, records))
-    parts = {key: _decode(part, arrays, records) for key, part in body.items()}
-    return parts if tag == "mapping" else records[tag](**parts)
+def _number(found: dict[str, Any]) -> Any:
+    return float(found[NOT_FINITE]) if found.keys() == {NOT_FINITE} else found

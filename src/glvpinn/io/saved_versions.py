@@ -4,7 +4,7 @@ import platform
 from contextlib import suppress
 from importlib.metadata import PackageNotFoundError, version
 
-NUMERICAL = ("numpy", "scipy", "jax", "jaxlib", "numba", "mici", "diffrax", "tensorflow", "deepxde")
+NUMERICAL = ("numpy", "scipy", "jax", "jaxlib", "numba", "diffrax", "tensorflow", "deepxde")
 
 
 def versions() -> dict[str, str]:

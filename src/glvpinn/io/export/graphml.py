@@ -18,6 +18,8 @@ def as_graphml(fit: Fit) -> bytes:
     """
     study = fit.study
     graph = nx.DiGraph(method=fit.method, status=fit.status)
+    if fit.false_sign_rate is not None and fit.draws is not None:
+        graph.graph["false_sign_rate"] = fit.false_sign_rate
     nodes: dict[tuple[str, str], tuple[str, float]] = {}
     for edge_kind, kind, names, levels in (
         ("interaction", "taxon", study.taxa, study.typical_abundances),

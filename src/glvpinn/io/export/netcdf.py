@@ -1,14 +1,16 @@
 """The draws as netCDF, in the groups and dimensions that ArviZ expects."""
 
-from dataclasses import fields
 from typing import Any
 
 import numpy as np
 import xarray as xr
 
+from glvpinn.core.arrays import Floats
 from glvpinn.core.errors import InputError
 from glvpinn.core.fit import Fit
 from glvpinn.io.saved_versions import versions
+
+NOISE = ("measurement", "process", "shared", "tails", "counting")
 
 
 def as_netcdf(fit: Fit) -> bytes:
@@ -35,10 +37,9 @@ def as_netcdf(fit: Fit) -> bytes:
         labels |= {"term_name": list(names), "constant": ["a", "K", "L"]}
     if fit.draws.correction and (network := fit.draws.correction.network):
         drawn["network_output"] = (("target", "unit"), network.outputs)
-    for part in fields(fit.noise) if fit.noise else ():
-        levels = getattr(fit.noise, part.name)
-        if part.name != "floor" and np.shape(levels) in ((count,), (count, len(study.taxa))):
-            drawn[f"noise_{part.name}"] = (("target",)[: levels.ndim - 1], levels)
+    for name, sizes in _sizes(fit).items():
+        if sizes is not None and len(sizes) == count:
+            drawn[name] = (("target",)[: sizes.ndim - 1], sizes)
     posterior = xr.Dataset(
         {
             name: (("chain", "draw", *axes), values.reshape(chains, -1, *values.shape[1:]))
@@ -61,5 +62,26 @@ def as_netcdf(fit: Fit) -> bytes:
             "time": ("sample", np.concatenate([s.times for s in study.subjects])),
         },
     )
+    if all(subject.sequencing for subject in study.subjects):
+        reads = [s.reads for s in study.subjects if s.reads is not None]
+        depths = [s.sequencing.depths for s in study.subjects if s.sequencing]
+        observed["reads"] = (("sample", "taxon"), np.vstack(reads).round(6))
+        observed["depth"] = ("sample", np.concatenate(depths))
     tree = xr.DataTree.from_dict({"posterior": posterior, "observed_data": observed})
     return bytes(tree.to_netcdf(engine="h5netcdf"))
+
+
+def _sizes(fit: Fit) -> dict[str, Floats | None]:
+    """The sizes of noise and variation that have draws, as (draws,) or (draws, taxa)."""
+    sizes = {f"noise_{name}": getattr(fit.noise, name) for name in NOISE if fit.noise}
+    if variation := fit.variation:
+        sizes |= {
+            "growth_spread": variation.growth_spread,
+            "limitation_spread": variation.limitation_spread,
+            "course_drift": variation.drift,
+            "course_memory": variation.memory,
+            # The loadings themselves are determined only up to a rotation.
+            "influence_sd": np.linalg.norm(variation.loadings, axis=-1),
+            "influence_persistence": variation.persistence,
+        }
+    return sizes
