@@ -11,7 +11,9 @@ from glvpinn.cli import app
 from glvpinn.core.fit import Fit, Trajectory
 from glvpinn.core.noise import Noise
 from glvpinn.core.parameters import Parameters
+from glvpinn.core.solver import solve
 from glvpinn.core.study import Perturbation, Study, Subject
+from glvpinn.core.variation import TimeCourse, Variation
 from glvpinn.estimators.method import named_method
 
 AWKWARD_NAMES = (
@@ -52,6 +54,35 @@ def full_fit():
     return around(
         glvpinn.simulate("different_ic", seed=1, species=3, samples=21, perturbations=pulse)
     )
+
+
+@pytest.fixture(scope="session")
+def varied_fit():
+    """A step that the study does not record, and subjects whose growth rates differ."""
+    rng, draws, times = np.random.default_rng(0), 200, np.linspace(0, 10, 41)
+    truth = Parameters(np.full(3, 2.0), -np.eye(3) - 0.4 * np.eye(3, k=1), np.c_[[1.0, 0, 0]])
+    offsets, subjects = np.array([[0.5, -0.5, 0.4], [-0.5, 0.5, -0.4]]), []
+    for name, offset in zip("AB", offsets, strict=True):
+        own, step = replace(truth, growth=truth.growth + offset), (Perturbation("step", 4),)
+        clean = solve(own, np.ones(3), times, step, ["step"], 1e4)
+        readings = clean + rng.normal(0, 0.02, clean.shape)
+        subjects.append(Subject(name, times, readings, np.full(3, -np.inf)))
+    known = replace(truth, susceptibility=np.zeros((3, 0)))
+    rates = rng.normal(np.outer(np.arange(10) >= 4, [1, 0, 0]), 0.02, (draws, 10, 3))
+    ones = np.ones((draws, 3))
+    variation = Variation(
+        offsets * ones[:, None],
+        0 * offsets * ones[:, None],
+        0.5 * ones,
+        0.01 * ones,
+        (TimeCourse(("",), np.arange(11.0), rates),),
+        0.1 * ones,
+        5 * ones[:, 0],
+        np.zeros((draws, 3, 0)),
+        ones[:, 0],
+    )
+    scatter = Parameters.from_matrix(known.as_matrix() * rng.normal(1, 0.05, (draws, 3, 4)))
+    return Fit(Study(tuple("abc"), tuple(subjects)), known, draws=scatter, variation=variation)
 
 
 @pytest.fixture(scope="session")

@@ -19,6 +19,7 @@ from glvpinn.report.heat_map import heat_map
 from glvpinn.report.network import network
 from glvpinn.report.page import render_report
 from glvpinn.report.residual_charts import residual_charts
+from glvpinn.report.variation import variation_view
 from glvpinn.report.words import number, percent
 
 SECTIONS = ["findings", "trajectories", "interactions", "network", "parameters", "residuals"]
@@ -60,7 +61,7 @@ def test_findings_come_first_and_count_the_verdicts(full_fit):
     draws[:, 0, 2] = np.linspace(-1, 1, len(draws))
     draws[:, 1, 3] = np.linspace(-1, 1, len(draws))
     fit = replace(full_fit, draws=Parameters.from_matrix(draws), status="not_converged")
-    page = render_report(fit)
+    page = render_report(replace(fit, false_sign_rate=None))
     assert sections(page) == SECTIONS
     opening = page.partition('<section id="trajectories"')[0]
     assert "The data determine the sign of 4 of 6 interactions" in opening
@@ -68,6 +69,38 @@ def test_findings_come_first_and_count_the_verdicts(full_fit):
     assert len(re.findall(r'<rect class="\w+ undetermined"', page)) == 2
     assert page.count('<g class="edge') == 4
     assert_sound(page)
+
+
+def test_the_page_states_the_rule_for_signs(full_fit):
+    page = render_report(replace(full_fit, false_sign_rate=0.025))
+    for phrase in ("at most 2.5% of these signs", "exceeds 10%", "97.5% interval", "P(≠ 0)</th>"):
+        assert phrase in page
+    page = render_report(replace(full_fit, status="not_converged"))
+    assert "<h1>No interaction gets a sign, because the fit has not converged." in page
+    assert not re.search('<g class="edge|Strongest|of these signs|tag (posi|nega)tive', page)
+
+
+def test_interactions_that_the_data_put_at_zero_are_negligible_not_fixed(full_fit):
+    draws = replace(full_fit.draws, interactions=full_fit.draws.interactions * np.eye(3))
+    fit = replace(full_fit, draws=draws)
+    assert "sign of 0 of 6 interactions between taxa, and find 6 negligible" in render_report(fit)
+    assert "holds every interaction" in render_report(
+        replace(fit, settings={"interactions": False})
+    )
+
+
+@pytest.mark.filterwarnings("error")
+def test_variation_is_shown_and_is_no_reason_to_doubt_the_equation(varied_fit):
+    page = render_report(varied_fit)
+    assert "variation" in sections(page)
+    assert page.partition('id="variation"')[2].partition("</section>")[0].count("<figure") == 3
+    assert "grey_box" not in page
+    assert "grey_box" in render_report(replace(varied_fit, variation=None))
+    assert_sound(page)
+    view = variation_view(varied_fit.study, varied_fit.estimate.growth, varied_fit.variation)
+    assert [row.course for row in view.taxa] == pytest.approx([0.6**0.5, 0, 0], abs=0.03)
+    bare = replace(varied_fit.variation, courses=())
+    assert_sound(render_report(replace(varied_fit, variation=bare)))
 
 
 def test_every_kind_of_fit_has_a_page(full_fit, bare_fit):

@@ -21,7 +21,7 @@ SHARES = {
     "coverage95": "Coverage",
     "power": "Power",
     "detected": "Detected",
-    "wrong_sign": "Wrong sign",
+    "wrong_sign": "False signs",
 }
 
 
@@ -57,7 +57,7 @@ def calibrate(
             "Coverage: how often a 95% interval held the truth.\n"
             "Power: how often an effect that is not negligible got the right sign as its verdict.\n"
             "Detected: the same for all effects, however small.\n"
-            "Wrong sign: the share of positive and negative verdicts that were wrong."
+            "False signs: the share of signed verdicts whose truth was zero or of the other sign."
         )
     typer.echo("The simulations obey the model. `glvpinn validate` tests the model itself.")
     typer.echo(f"Wrote {' and '.join(CALIBRATION)} to {out}.")
@@ -76,6 +76,15 @@ def _show(summary: "pd.DataFrame") -> None:
     ]
     show_table(("Parameters", *SHARES.values(), "RMSE", "True RMS"), cells)
     whole = rows[-1]
+    for row in rows:
+        if row["block"] == "interaction" and row["detected"] >= 0:
+            false = "Nothing was signed"
+            if row["wrong_sign"] >= 0:
+                false = f"{percent(row['wrong_sign'])} of the signs were false"
+            typer.echo(
+                f"Between taxa, {percent(row['detected'])} of the true links were found, and "
+                f"{percent(row['nonzero_coverage'])} lay in their intervals. {false}."
+            )
     typer.echo(
         f"{counted(whole['n'], 'simulation')}: {whole['n_failed']} failed and "
         f"{whole['n_not_converged']} did not converge. ± is one standard error."

@@ -7,6 +7,7 @@ import typer
 from glvpinn.cli.data_options import Data, takes_data
 from glvpinn.cli.method_options import (
     DEFAULT_METHOD,
+    FalseSignRate,
     MethodName,
     NoiseScale,
     SettingsFile,
@@ -28,6 +29,7 @@ def fit(
     method: MethodName = DEFAULT_METHOD,
     seed: Seed = 0,
     noise: NoiseScale = None,
+    false_sign_rate: FalseSignRate = None,
     settings: SettingsFile = None,
     changes: Changes = None,
     overwrite: Overwrite = False,
@@ -37,16 +39,19 @@ def fit(
     from glvpinn.io.saved import FIT_FILES, REPORT
     from glvpinn.report.effects import effects_of
     from glvpinn.report.equations import equations, misfit_verdict
-    from glvpinn.report.findings import cautions, headline
+    from glvpinn.report.findings import cautions, headline, sign_rule
 
-    chosen = chosen_method(method, noise, settings, changes)
+    chosen = chosen_method(method, noise, settings, changes, false_sign_rate)
     check_output(out, overwrite, FIT_FILES)
     reading = data.read()
     log.info("Fitting with the method %s", chosen.name)
     result = api.fit_reading(reading, chosen, seed)
     log.info("Writing the results")
     api.save(result, out, overwrite=overwrite)
-    typer.secho(headline(result, effects_of(result)), bold=True)
+    effects = effects_of(result)
+    typer.secho(headline(result, effects), bold=True)
+    if rule := sign_rule(result, effects):
+        typer.echo(rule)
     if verdict := misfit_verdict(result):
         typer.echo(verdict)
     for equation in equations(result):

@@ -7,6 +7,7 @@ from typing import TYPE_CHECKING, Annotated
 import typer
 
 from glvpinn.cli.setting_options import changed_settings
+from glvpinn.core.errors import InputError
 
 if TYPE_CHECKING:
     from glvpinn.estimators.method import Method
@@ -19,6 +20,7 @@ class NoiseKind(StrEnum):
     auto = "auto"
     additive = "additive"
     log = "log"
+    reads = "reads"
 
 
 MethodName = Annotated[
@@ -32,7 +34,16 @@ NoiseScale = Annotated[
     typer.Option(
         "--noise",
         case_sensitive=False,
-        help="Whether noise adds to abundances or to their logarithms. The default, auto, picks.",
+        help="Noise on abundances, on their logarithms, or of sequencing reads. auto picks.",
+        rich_help_panel=PANEL,
+    ),
+]
+FalseSignRate = Annotated[
+    float | None,
+    typer.Option(
+        "--false-sign-rate",
+        metavar="SHARE",
+        help="The share of signed interactions that may be false; 0.05 by default.",
         rich_help_panel=PANEL,
     ),
 ]
@@ -48,11 +59,20 @@ SettingsFile = Annotated[
 
 
 def chosen_method(
-    name: str, noise: NoiseKind | None, settings_file: Path | None, changes: list[str] | None
+    name: str,
+    noise: NoiseKind | None,
+    settings_file: Path | None,
+    changes: list[str] | None,
+    false_sign_rate: float | None = None,
 ) -> "Method":
-    """The named method, changed by the file, then by `--set`, then by `--noise`."""
+    """The named method, changed by the file, then by `--set`, then by the other options."""
     from glvpinn.api import choose_method
 
-    return choose_method(
-        name, noise.value if noise else None, changed_settings(settings_file, changes)
-    )
+    settings = changed_settings(settings_file, changes)
+    if false_sign_rate is not None:
+        if "false_sign_rate" not in choose_method(name, None, settings).as_entry():
+            raise InputError(
+                f"--false-sign-rate: the method '{name}' has no such setting. Leave it out."
+            )
+        settings["false_sign_rate"] = false_sign_rate
+    return choose_method(name, noise.value if noise else None, settings)

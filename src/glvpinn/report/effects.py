@@ -51,6 +51,11 @@ class Effect:
         return self.verdict in SIGNED
 
     @property
+    def promotes(self) -> bool:
+        """By the verdict where it has one, since a few far draws can turn a mean."""
+        return self.verdict == "positive" if self.signed else self.size > 0
+
+    @property
     def statement(self) -> str:
         """The estimate in words, for tooltips."""
         interval = f" (95%: {number(self.lower)} to {number(self.upper)})"

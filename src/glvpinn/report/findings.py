@@ -6,7 +6,7 @@ from glvpinn.evaluation.stability import Stability
 from glvpinn.report.effects import Effect, strongest
 from glvpinn.report.equations import misfit_verdict
 from glvpinn.report.intervals import Keystone
-from glvpinn.report.words import percent
+from glvpinn.report.words import exact_percent, percent
 
 NAMED = 3
 NOT_CONVERGED = "The fit has not converged. Treat every number as provisional."
@@ -28,11 +28,21 @@ def headline(fit: Fit, effects: list[Effect]) -> str:
             f"This method estimates {len(free):,} interactions between taxa, "
             "but cannot say which of them the data determine."
         )
+    if fit.status != "ok" and fit.false_sign_rate is not None:
+        return "No interaction gets a sign, because the fit has not converged."
     signed = f"{sum(effect.signed for effect in free):,} of {len(free):,}"
     small = sum(effect.verdict == "negligible" for effect in free)
     rest = f", and find {small:,} negligible" if small else ""
     kind = "linear interactions" if fit.estimate.correction else "interactions"
     return f"The data determine the sign of {signed} {kind} between taxa{rest}."
+
+
+def sign_rule(fit: Fit, effects: list[Effect]) -> str:
+    """What the signs in the headline are worth, or nothing where no rate governs any."""
+    if fit.false_sign_rate is None or not any(e.signed and e.between_taxa for e in effects):
+        return ""
+    rate = exact_percent(fit.false_sign_rate)
+    return f"If the model holds, at most {rate} of these signs are expected to be false."
 
 
 def cautions(fit: Fit) -> list[str]:
@@ -56,7 +66,7 @@ def findings(
     else:
         if clear := [e for e in strongest(effects) if e.between_taxa and e.signed][:NAMED]:
             claims = (
-                f"{e.source} {'promotes' if e.size > 0 else 'inhibits'} {e.target}" for e in clear
+                f"{e.source} {'promotes' if e.promotes else 'inhibits'} {e.target}" for e in clear
             )
             found.append(("Strongest", "; ".join(claims) + "."))
         found.extend(

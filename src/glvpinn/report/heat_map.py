@@ -56,7 +56,7 @@ def heat_map(study: Study, effects: list[Effect]) -> HeatMap:
     for effect in shown:
         # A known sign always shows its colour, however small the effect.
         depth = max(round(SHADES * min(abs(effect.size) / limit, 1)), int(effect.signed))
-        shade = f"{'up' if effect.size > 0 else 'down'}{depth}"
+        shade = f"{'up' if effect.promotes else 'down'}{depth}"
         cells.append(Cell(lefts[effect.column - 1], side * effect.row, shade, effect))
     return HeatMap(
         cells,

@@ -81,7 +81,7 @@ def _edge(effect: Effect, source: Node, target: Node, largest: float) -> Edge:
     start = source.at + leaving * (source.radius + 1)
     tip = target.at - arriving * (target.radius + 4)
     wing = 1j * arriving * (3 + 0.9 * width)
-    if effect.size > 0:
+    if effect.promotes:
         end = tip - arriving * (7 + width)
         corners = [tip, end + wing, end - wing]
     else:

@@ -11,6 +11,7 @@ import numpy as np
 from glvpinn.core.fit import Fit
 from glvpinn.core.words import counted, listing, shortened
 from glvpinn.evaluation.residuals import equation_curve, noise_scale, structured_taxa
+from glvpinn.evaluation.signs import largest_chance
 from glvpinn.evaluation.stability import assess_stability
 from glvpinn.io.saved_versions import versions
 from glvpinn.report import findings, words
@@ -22,6 +23,7 @@ from glvpinn.report.intervals import LEFT, RIGHT, Spread, effect_table, keystone
 from glvpinn.report.network import network
 from glvpinn.report.residual_charts import residual_charts
 from glvpinn.report.trajectories import SPAN_STYLES, trajectory_charts
+from glvpinn.report.variation import variation_view
 
 
 def render_report(fit: Fit) -> str:
@@ -34,6 +36,7 @@ def render_report(fit: Fit) -> str:
         "samples": sum(len(subject.times) for subject in study.subjects),
         "logarithmic": scale.floor is not None,
         "headline": findings.headline(fit, effects),
+        "sign_rule": findings.sign_rule(fit, effects),
         "cautions": findings.cautions(fit),
         "equations": equations(fit),
         "subjects": trajectory_charts(study, scale, fitted, solved),
@@ -63,6 +66,9 @@ def _estimates(fit: Fit, effects: list[Effect]) -> dict[str, Any]:
         "between_taxa": effect_table([e for e in free if e.between_taxa]),
         "responses": effect_table([e for e in free if e.kind == "susceptibility"]),
         "growth": effect_table([e for e in effects if e.kind == "growth"]),
+        "variation": fit.variation
+        and variation_view(fit.study, fit.estimate.growth, fit.variation),
+        "largest_chance": largest_chance(fit.false_sign_rate or 0),
         "whole": whole,
         "survivors": Spread.of((whole.abundances[whole.settled] > 0).sum(axis=1).astype(float)),
         "return_time": Spread.of(whole.return_time),
@@ -85,7 +91,7 @@ def _templates() -> jinja2.Environment:
         undefined=jinja2.StrictUndefined,
         lstrip_blocks=True,
     )
-    for function in (words.number, words.percent, counted, listing, shortened):
+    for function in (words.number, words.percent, words.exact_percent, counted, listing, shortened):
         environment.filters[function.__name__] = function
     environment.filters["as_text"] = _as_text
     environment.tests["known"] = math.isfinite

@@ -28,3 +28,8 @@ def percent(share: float) -> str:
     if 0 < share < 0.005:
         return "<1%"
     return ">99%" if 0.995 <= share < 1 else f"{share:.0%}"
+
+
+def exact_percent(share: float) -> str:
+    """For a share that the user chose, such as 2.5%."""
+    return f"{100 * share:.6g}%"
