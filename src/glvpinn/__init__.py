@@ -10,7 +10,17 @@ from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
-    from glvpinn.api import export, fit, forecast, load, save, simulate, validate, write_report
+    from glvpinn.api import (
+        export,
+        fit,
+        forecast,
+        load,
+        negative_control,
+        save,
+        simulate,
+        validate,
+        write_report,
+    )
     from glvpinn.core.errors import InputError
     from glvpinn.core.fit import Fit
     from glvpinn.core.study import Perturbation, Study, Subject
@@ -30,6 +40,7 @@ __all__ = [
     "fit",
     "forecast",
     "load",
+    "negative_control",
     "read_study",
     "save",
     "simulate",

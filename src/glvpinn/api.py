@@ -24,6 +24,7 @@ from glvpinn.simulation.generator import Generator
 from glvpinn.simulation.named import generator_catalogue
 
 if TYPE_CHECKING:
+    from glvpinn.evaluation.control_signs import NegativeControl
     from glvpinn.forecasting.what_if import WhatIf
     from glvpinn.simulation.simulate import Simulation
 
@@ -70,6 +71,22 @@ def validate(
 
     chosen = choose_method(method, noise, settings)
     return validation.validate(_reading(data, options).study, chosen, seed)
+
+
+def negative_control(
+    data: Study | Source,
+    method: str = "posterior",
+    *,
+    seed: int = 0,
+    noise: str | None = None,
+    settings: Mapping[str, Any] | None = None,
+    **options: Any,
+) -> "NegativeControl":
+    """How many signs the data give, and how many remain once their taxa are uncoupled."""
+    from glvpinn.evaluation import control_signs
+
+    chosen = choose_method(method, noise, settings)
+    return control_signs.negative_control(_reading(data, options).study, chosen, seed)
 
 
 def forecast(

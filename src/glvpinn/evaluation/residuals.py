@@ -24,7 +24,7 @@ class Scale:
 
 
 def noise_scale(fit: Fit) -> Scale:
-    """The fit's own, or else logarithmic where most taxa range over more than a decade."""
+    """The fit's own, or else that of its data."""
     study = fit.study
     if fit.noise is not None:
         floor = np.maximum(fit.noise.floor, 1e-12 * study.typical_abundances)
@@ -33,6 +33,11 @@ def noise_scale(fit: Fit) -> Scale:
         if fit.noise.kind == "reads" and (depth := median_depth(study)):
             floor = np.maximum(floor, study.median_total / depth / 2)  # half a read
         return Scale(None if fit.noise.kind == "additive" else floor)
+    return data_scale(study)
+
+
+def data_scale(study: Study) -> Scale:
+    """Logarithmic where most taxa range over more than a decade."""
     values = np.concatenate([subject.readings for subject in study.subjects])
     ranges = [np.nanquantile(c, [0.05, 0.95]) for c in values.T if not np.isnan(c).all()]
     wide = np.mean([high > 10 * low for low, high in ranges]) > 0.5

@@ -11,7 +11,6 @@ from glvpinn.core.fit import Fit
 from glvpinn.core.seeds import derive_seed
 from glvpinn.core.study import Study, Subject
 from glvpinn.estimators.method import Method, named_method
-from glvpinn.estimators.posterior.settings import PosteriorSettings
 from glvpinn.estimators.run import run_method
 from glvpinn.evaluation.baselines import MODEL_FREE
 from glvpinn.evaluation.protocol import design_of, folds_of, score
@@ -36,10 +35,11 @@ def validate(study: Study, method: Method | str = "posterior", seed: int = 0) ->
 def baselines_for(method: Method) -> dict[str, Method | str]:
     """Those that need no model are given by name."""
     baselines = {name: name if name in MODEL_FREE else named_method(name) for name in BASELINES}
-    if isinstance(method.settings, PosteriorSettings):
-        # Otherwise a difference in the noise model would pass for an effect of interactions.
-        noise = {"noise": method.settings.noise}
-        baselines["no_interactions"] = named_method("no_interactions", noise)
+    entry = method.as_entry()
+    if "interactions" in entry:  # The method stands on the same engine.
+        # Otherwise a difference in the rest of the model would pass for an effect of interactions.
+        alike: dict[str, Any] = {key: entry[key] for key in ("noise", "model") if key in entry}
+        baselines["no_interactions"] = named_method("no_interactions", alike)
     return baselines
 
 
