@@ -10,17 +10,18 @@ include: "workflow/rules/common.smk"
 include: "workflow/rules/fits.smk"
 include: "workflow/rules/tables.smk"
 include: "workflow/rules/figures.smk"
-include: "workflow/rules/missing_terms.smk"
+include: "workflow/rules/scored.smk"
 include: "workflow/rules/datasets.smk"
 include: "workflow/rules/ude.smk"
 include: "workflow/rules/mod.smk"
 
 
 # What each study makes, and the fits that are published with it.
-STUDIES = PLAN.studies() | {"study_d": MISSING.targets(), "real_data": DATASETS.targets()}
-STUDIES |= {"ude": UDE.targets(), "mod": MOD.targets()}
+STUDIES = PLAN.studies() | {plan.target: plan.targets() for plan in SCORED}
+STUDIES |= {"real_data": DATASETS.targets(), "ude": UDE.targets(), "mod": MOD.targets()}
 FITS = {study: PLAN.fits_of(study) for study in STUDIES}
-FITS |= {"study_d": MISSING.fit_files(), "ude": UDE.fit_files(), "mod": MOD.fit_files()}
+FITS |= {plan.target: plan.fit_files() for plan in SCORED}
+FITS |= {"ude": UDE.fit_files(), "mod": MOD.fit_files()}
 
 
 include: "workflow/rules/targets.smk"

@@ -155,6 +155,39 @@ missing_terms:
   # This one only counts false alarms.
   only: {varied_growth: [grey_box]}
 
+verdicts:
+  simulations: 10
+  generators:
+    - intact
+    - subjects_differ
+    - shared_environment
+    - batch_culture
+    - reads
+    - unmeasured_taxon
+    - heavy_noise
+    - subjects_and_environment
+    - subjects_and_batch
+    - environment_and_reads
+    - batch_and_unmeasured
+    - reads_and_unmeasured
+    - intact_null
+    - subjects_differ_null
+    - shared_environment_null
+    - batch_culture_null
+    - reads_null
+    - unmeasured_taxon_null
+    - heavy_noise_null
+  changes:
+    design_ranges:
+      species: [5, 8]
+      replicates: [8, 12]
+      samples: [19, 25]
+      spacing: [even, even, shared_random, random]
+  methods: [posterior, posterior_plain]
+  on_some:
+    grey_box:
+      [intact, subjects_differ, shared_environment, batch_culture, reads, unmeasured_taxon, heavy_noise]
+
 figures:
   figure1_studyA_rmse: {kind: rmse, table: studyA_ablation}
   figure2_studyA_improvement: {kind: improvement, table: studyA_ablation}

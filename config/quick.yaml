@@ -31,6 +31,13 @@ missing_terms:
   generators: [higher_order]
   tiers: {standard: {replicates: 6}, hard: null}
 
+verdicts:
+  simulations: 1
+  generators: [intact, batch_culture, batch_culture_null]
+  changes:
+    design_ranges: {species: [4, 4], replicates: [6, 6], spacing: [even]}
+  on_some: {grey_box: [intact]}
+
 ude:
   run: [quick_enzyme, quick_glucose]
   top: 4

@@ -107,7 +107,12 @@ def test_every_table_and_figure_is_made(finished):
     missing = pd.read_csv(tables / "studyD_missing_terms.csv").set_index("method")
     assert list(missing.index) == ["posterior", "grey_box", "neural_ode", "told_terms"]
     assert missing.error_ratio.told_terms < 0.5
+    verdicts = pd.read_csv(tables / "studyF_verdicts.csv").set_index(["method", "generator"])
+    assert len(verdicts) == 2 * 3 + 1
+    assert (verdicts.n == 1).all()
+    assert verdicts.missing_terms_share.dropna().index.tolist() == [("grey_box", "intact")]
     for suffix in ("png", "pdf"):
+        assert (finished / f"results/quick/figures/studyF_verdicts.{suffix}").exists()
         assert len(list(finished.glob(f"results/quick/figures/figure[1-5]_*.{suffix}"))) == 5
 
 
@@ -136,10 +141,12 @@ def test_only_what_changed_reruns(finished, edit):
 
 def test_report_and_publish(finished):
     snakemake(finished, "--report", "report.html")
-    assert "studyA_ablation" in (finished / "report.html").read_text()
+    page = (finished / "report.html").read_text()
+    assert all(name in page for name in ("studyA_ablation", "studyD_fits", "studyF_verdicts"))
     snakemake(finished, "publish", "--cores", "1")
     published = finished / "results/quick/published"
     record = json.loads((published / "provenance.json").read_text())["study_a"]
+    assert (published / "tables/studyF_fits.csv").exists()
     assert {"commit", "config", "versions", "hardware"} <= set(record)
     assert "tables/studyA_ablation.csv" in record["files"]
     fits = pd.read_csv(published / "tables/all_fits.csv")

@@ -46,3 +46,9 @@ def refusing(message):
             raise InputError(message)
 
     return refuse
+
+
+def reported(plan, file, label):
+    """An output of Study D or F, marked for the report."""
+    caption = f"../report/{plan.target}.rst"
+    return report(file, caption=caption, category=plan.category, labels={"result": label})

@@ -57,7 +57,7 @@ def _batch(batch: Batch, taxa: int, rng: np.random.Generator) -> TimeCourse:
 
 
 def _environment(environment: Environment, taxa: int, rng: np.random.Generator) -> Curve:
-    count = rng.integers(*environment.steps, endpoint=True)
+    count = int(rng.integers(*environment.steps, endpoint=True))
     moments = rng.uniform(0.15, 0.85, count)
     size = rng.uniform(*environment.step_size) / np.sqrt(max(count, 1))
     steps = rng.normal(0, size, (count, taxa))

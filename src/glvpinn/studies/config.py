@@ -10,6 +10,7 @@ from glvpinn.studies.datasets.settings import DatasetEntry
 from glvpinn.studies.missing.settings import MissingStudy
 from glvpinn.studies.mod.settings import ModStudy
 from glvpinn.studies.ude.settings import UdeStudy
+from glvpinn.studies.verdicts.settings import VerdictStudy
 
 Choice = str | dict[str, Any]
 
@@ -81,6 +82,8 @@ class WorkflowConfig(Settings):
     """A URL or a folder to take the public data sets from, in place of their sources."""
     missing_terms: MissingStudy = MissingStudy()
     """Study D."""
+    verdicts: VerdictStudy = VerdictStudy()
+    """Study F."""
     ude: UdeStudy = UdeStudy()
     """The study of universal differential equations, whose defaults are in config/ude.yaml."""
     mod: ModStudy = ModStudy()

@@ -8,7 +8,8 @@ from pathlib import Path
 from typing import Any
 
 SOURCE = Path(__file__).parents[2]
-MISSING = "missing_"  # before an estimator's name: its fits for Study D
+# Studies D and F score within their jobs, and keep their fits under <package>_<estimator>.
+SCORED = ("missing", "verdicts")
 # These write files, words and records of origin. They cannot change a number.
 PLUMBING = {
     f"glvpinn.{name}"
@@ -45,8 +46,9 @@ def fits_folder(kind: str) -> str:
 
     With the digest in the path, old fits cannot pass for new even without Snakemake's records.
     """
-    job = "missing.fitting" if kind.startswith(MISSING) else "fit_job"
-    of_estimator = [f"studies.{job}", f"estimators.{kind.removeprefix(MISSING)}"]
+    package, _, estimator = kind.partition("_")
+    job, estimator = (f"{package}.fitting", estimator) if package in SCORED else ("fit_job", kind)
+    of_estimator = [f"studies.{job}", f"estimators.{estimator}"]
     modules = [f"studies.{kind}.fitting"] if kind in ("ude", "mod") else of_estimator
     return f"{kind}/{code_digest(*(f'glvpinn.{module}' for module in modules))}"
 

@@ -24,9 +24,11 @@ OVERVIEWS = (
     "real_data_forecasts",
     "studyD_fits",
     "studyD_missing_terms",
+    "studyF_fits",
+    "studyF_verdicts",
 )
 RULES = ("all", "figure", "fit", "overview", "publish", "table")
-OTHER_STUDIES = ("mod", "real_data", "study_d", "ude")
+OTHER_STUDIES = ("mod", "real_data", "study_d", "study_f", "ude")
 
 
 class Plan:

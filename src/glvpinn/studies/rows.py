@@ -93,6 +93,8 @@ class Resolver:
     def method_on(self, generator: Generator, name: str, entry: Entry) -> Method:
         entry = merged(self.config.on_simulations.get(str(entry.get("estimator")), {}), entry)
         if entry.get("ranges") == "generator":
+            if generator.decades:
+                raise InputError(f"{name}: the ranges of a generator with decades do not hold.")
             entry["ranges"] = generator.ranges
         return parse_method(name, entry)
 

@@ -1,22 +1,24 @@
 """Check published fits against today's code, and start a new run from those that agree.
 
-Usage: python -m glvpinn.studies.verify PUBLISHED [NEW_RUN_FOLDER]
+Usage: python -m glvpinn.studies.verify PUBLISHED [NEW_RUN_FOLDER] [--only FOLDER...] [--unchecked]
 """
 
+import argparse
 import shutil
 import sys
+from collections.abc import Sequence
 from pathlib import Path
 from typing import Any
 
 import numpy as np
 from pydantic import ValidationError
 
-from glvpinn.core.errors import InputError
+from glvpinn.core.errors import InputError, suggest
 from glvpinn.core.parameters import Parameters
 from glvpinn.evaluation.errors import rmse
 from glvpinn.studies import fit_job
 from glvpinn.studies.blocks import Record, read_block
-from glvpinn.studies.digest import MISSING, canonical, fits_folder
+from glvpinn.studies.digest import canonical, fits_folder
 from glvpinn.studies.task import Task
 
 # A gLV refit agrees if it moves by less than this share of the estimate's own error. So must the
@@ -25,18 +27,22 @@ from glvpinn.studies.task import Task
 TOLERANCE = 0.3
 # Rounding sends an ensemble's members elsewhere, so only the size of their spread is compared.
 SPREAD_FACTOR = 3
+# Signs near the threshold flip. In Study F, their counts may move by this share of all pairs.
+FLIPS = 0.1
 
 
-def verify(published: Path) -> dict[Path, bool]:
-    """For each folder of fits, which is one estimator's, whether it agrees.
+def verify(folder: Path) -> bool:
+    """Whether a folder of fits, which is one estimator's, agrees.
 
-    One job of every method is tried, so that a change to one setting's code cannot hide.
+    One job of every method is tried, so that a change to one setting's code cannot hide. In
+    Study F so is one of every generator, since each fault calls on another part of the model.
     """
-    verdicts = {}
-    for folder in sorted(published.glob("fits/*/*")):
-        jobs = {_method(read_block(file)[1]["task"]): file for file in sorted(folder.glob("*.npz"))}
-        verdicts[folder] = all(map(_agrees, jobs.values()))
-    return verdicts
+    by_generator = folder.parent.name.startswith("verdicts_")
+    jobs = {}
+    for file in sorted(folder.glob("*.npz")):
+        task = read_block(file)[1]["task"]
+        jobs[_method(task), canonical(task["series"]) if by_generator else ""] = file
+    return all(map(_agrees, jobs.values()))
 
 
 def _method(task: dict[str, Any]) -> str:
@@ -51,8 +57,10 @@ def _agrees(file: Path) -> bool:
     try:
         if (kind := file.parts[-3]) == "mod":
             agrees = _mod_agrees(job["task"], stored, file.parent)
-        elif kind.startswith(MISSING):
+        elif kind.startswith("missing_"):
             agrees = _missing_agrees(job["task"], stored)
+        elif kind.startswith("verdicts_"):
+            agrees = _verdicts_agree(job["task"], stored)
         else:
             agrees = (_ude_agrees if kind == "ude" else _glv_agrees)(job["task"], stored)
     except (InputError, ValidationError):  # Its settings no longer exist.
@@ -82,6 +90,14 @@ def _missing_agrees(stored_task: dict[str, Any], stored: Record) -> bool:
     return bool(np.isclose(new, old, rtol=TOLERANCE, equal_nan=True))
 
 
+def _verdicts_agree(stored_task: dict[str, Any], stored: Record) -> bool:
+    from glvpinn.studies.verdicts.fitting import records_of
+
+    old, new = stored.facts, next(records_of(Task.model_validate(stored_task))).facts
+    moved = sum(abs(new[count] - old[count]) for count in ("links_found", "false_signs"))
+    return bool(new["links"] == old["links"] and moved <= FLIPS * (old["links"] + old["zeros"]))
+
+
 def _ude_agrees(stored_task: dict[str, Any], stored: Record) -> bool:
     from glvpinn.studies.ude.fitting import Trial
     from glvpinn.studies.ude.task import Task as UdeTask
@@ -108,19 +124,30 @@ def _mod_agrees(stored_task: dict[str, Any], stored: Record, folder: Path) -> bo
     return bool(max(spreads) < SPREAD_FACTOR * min(spreads))
 
 
-def main(published: Path, run: Path | None = None) -> int:
-    if not (verdicts := verify(published)):
-        print(f"{published} holds no fits. Check the path.", file=sys.stderr)
-        return 2
-    if run is None:
-        return 0 if all(verdicts.values()) else 1
-    for folder, agrees in verdicts.items():
-        if agrees:
-            # The copies must be newer than the workflow's scripts, or Snakemake would rerun them.
-            target = run / "fits" / fits_folder(folder.parent.name)
-            shutil.copytree(folder, target, copy_function=shutil.copy, dirs_exist_ok=True)
+def main(arguments: Sequence[str] | None = None) -> int:
+    parser = argparse.ArgumentParser(prog="python -m glvpinn.studies.verify")
+    parser.add_argument("published", type=Path)
+    parser.add_argument("run", type=Path, nargs="?", help="copy the fits that agree to this run")
+    parser.add_argument("--only", nargs="+", metavar="FOLDER", help="of fits/, such as pinn")
+    parser.add_argument("--unchecked", action="store_true", help="copy without refitting any")
+    options = parser.parse_args(arguments)
+    if not (folders := sorted(options.published.glob("fits/*/*"))):
+        parser.error(f"{options.published} holds no fits. Check the path.")
+    kinds = {folder.parent.name for folder in folders}
+    for kind in set(options.only or ()) - kinds:
+        parser.error(f"no fits of '{kind}' are published. {suggest(kind, kinds)}")
+    if options.unchecked and not (options.run and options.only):
+        parser.error("--unchecked needs a run folder, and --only with the fits that you trust.")
+    chosen = [folder for folder in folders if folder.parent.name in (options.only or kinds)]
+    agreeing = [folder for folder in chosen if options.unchecked or verify(folder)]
+    if options.run is None:
+        return 0 if agreeing == chosen else 1
+    for folder in agreeing:
+        # The copies must be newer than the workflow's scripts, or Snakemake would rerun them.
+        target = options.run / "fits" / fits_folder(folder.parent.name)
+        shutil.copytree(folder, target, copy_function=shutil.copy, dirs_exist_ok=True)
     return 0
 
 
 if __name__ == "__main__":
-    sys.exit(main(*map(Path, sys.argv[1:3])))
+    sys.exit(main())

@@ -1,22 +1,19 @@
 """Fit a block of simulations, and score each fit on the series that it has not seen."""
 
-import logging
 from collections.abc import Iterator
+from functools import partial
 from typing import Any
 
 import numpy as np
 
 from glvpinn.core.correction import Term
 from glvpinn.core.fit import Fit
-from glvpinn.estimators.method import parse_method
-from glvpinn.estimators.run import run_method
 from glvpinn.forecasting.forward import TINY, simulate_forward
 from glvpinn.simulation.generator import ExtraTerms
 from glvpinn.simulation.simulate import Simulation
 from glvpinn.studies.blocks import Record, write_job
 from glvpinn.studies.missing.settings import MissingTask
-
-log = logging.getLogger(__name__)
+from glvpinn.studies.scored.fitting import Facts, scored_record
 
 DRAWS = 200
 
@@ -27,19 +24,17 @@ def run_task(task_json: str, output: str) -> None:
 
 
 def records_of(task: MissingTask) -> Iterator[Record]:
-    for index in task.simulations:
-        simulation, entry = task.series.simulation(index), task.method
-        if task.told and (extra := task.series.generator.terms):
-            entry = entry | _true_terms(simulation, extra)
-        seed = task.series.fit_seed(index)
-        fit = run_method(simulation.study, parse_method("job", entry), seed)
-        facts = {"status": fit.status, "seconds": fit.core_seconds}
-        if fit.usable:
-            facts |= forecast_scores(fit, simulation, seed)
-            if fit.diagnostics.get("misfit_detected") is not None:
-                facts |= search_scores(fit, simulation)
-        log.info("Simulation %d: %s", index, facts)
-        yield Record(index, 0, facts, {})
+    extra = task.series.generator.terms
+    tell = partial(_true_terms, extra=extra) if task.told and extra else None
+    return (scored_record(task, index, _scores, tell) for index in task.simulations)
+
+
+def _scores(fit: Fit, simulation: Simulation) -> Facts:
+    if not fit.usable:
+        return {}
+    searched = fit.diagnostics.get("misfit_detected") is not None
+    found = search_scores(fit, simulation) if searched else {}
+    return forecast_scores(fit, simulation, fit.seed) | found
 
 
 def forecast_scores(fit: Fit, simulation: Simulation, seed: int) -> dict[str, float]:

@@ -1,14 +1,10 @@
 """Study D's tables: one row a fit, and one a generator, tier and method."""
 
-import json
 from collections.abc import Sequence
-from pathlib import Path
 
 import pandas as pd
 
-from glvpinn.core.fit import USABLE
-from glvpinn.studies.blocks import read_block
-from glvpinn.studies.saving import save_table
+from glvpinn.studies.scored.tables import COUNTS, write_both
 
 KEYS = ["generator", "tier", "method"]
 SCORES = ["forecast_rmse", "coverage", "width", "detected", "terms_found", "taxa_found"]
@@ -17,34 +13,26 @@ REFERENCE = "posterior"
 
 
 def write_tables(task_json: str, outputs: Sequence[str]) -> None:
-    rows = [
-        dict(zip(KEYS, keys, strict=True)) | {"simulation": record.simulation, **record.facts}
-        for *keys, file in json.loads(task_json)["rows"]
-        for record in read_block(Path(file))[0]
-    ]
-    fits = pd.DataFrame(rows, columns=[*KEYS, "simulation", "status", *SCORES])
-    fits[SCORES] = fits[SCORES].astype(float)
-    for table, output in zip((summary(fits), fits), outputs, strict=True):
-        save_table(table, Path(output))
+    write_both(task_json, outputs, KEYS, SCORES, summary)
 
 
 def summary(fits: pd.DataFrame) -> pd.DataFrame:
-    """Means over the fits that gave estimates. The time is a median, which leaves out compiling."""
+    """Means over the fits that gave estimates."""
     table = fits.groupby(KEYS, sort=False).agg(
-        n=("status", lambda status: status.isin(USABLE).sum()),
+        n=COUNTS["n"],
         forecast_rmse=("forecast_rmse", "mean"),
         coverage=("coverage", "mean"),
         width=("width", "mean"),
         detected_share=("detected", "mean"),
         terms_found_share=("terms_found", "mean"),
-        seconds=("seconds", "median"),
-        n_failed=("status", lambda status: (~status.isin(USABLE)).sum()),
-        n_not_converged=("status", lambda status: (status == "not_converged").sum()),
+        seconds=COUNTS["seconds"],
+        n_failed=COUNTS["n_failed"],
+        n_not_converged=COUNTS["n_not_converged"],
         forecast_rmse_se=("forecast_rmse", "sem"),
         coverage_se=("coverage", "sem"),
         taxa_found_share=("taxa_found", "mean"),
         false_terms=("false_terms", "mean"),
-        most_seconds=("seconds", "max"),
+        most_seconds=COUNTS["most_seconds"],
     )
     table = table.reset_index()
     plain = table.forecast_rmse.where(table.method == REFERENCE)

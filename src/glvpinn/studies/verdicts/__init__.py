@@ -1,0 +1,1 @@
+"""Study F: verdicts on data that break the model."""

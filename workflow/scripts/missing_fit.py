@@ -1,5 +1,0 @@
-from glvpinn.studies.logs import log_to
-from glvpinn.studies.missing.fitting import run_task
-
-log_to(snakemake.log[0])
-run_task(snakemake.params.task, snakemake.output[0])
