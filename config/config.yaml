@@ -97,7 +97,7 @@ tables:
     reference: scaling
     methods:
       - posterior
-      - &posterior_told {name: posterior_told, extends: posterior, ranges: generator}
+      - &posterior_told {name: posterior_told, extends: posterior_plain, ranges: generator}
       - fast_pinn
       - {name: fast_pinn_told, extends: fast_pinn, ranges: generator}
       - no_interactions
@@ -113,10 +113,10 @@ tables:
     study: study_c
     generators: [single, same_ic, different_ic]
     simulations: 10
-    reference: nuts_told
+    reference: long_told
     methods:
       - *posterior_told
-      - {name: nuts_told, extends: nuts, ranges: generator}
+      - {name: long_told, extends: long_chains, model: plain, ranges: generator}
 
   studyC_pinn_settings:
     study: study_c

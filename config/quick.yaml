@@ -10,8 +10,8 @@ methods:
   deep_ensemble: {members: 3}
   scaling_ensemble: {members: 3}
   dropout_ensemble: {members: 2}
-  posterior: {draws: 60}
-  grey_box: {draws: 60, folds: 2}
+  posterior: {draws: 100}
+  grey_box: {draws: 100, folds: 2}
   neural_ode: {networks: 2, width: 4, adam_steps: 20, iterations: 20}
 
 tables:

@@ -10,7 +10,7 @@ from hypothesis import strategies as st
 
 import glvpinn
 from glvpinn.core.correction import Layer
-from glvpinn.estimators.order import in_name_order, reordered
+from glvpinn.estimators.order import in_name_order
 from glvpinn.estimators.units import Units
 from glvpinn.io.saved import save_fit
 from glvpinn.io.write import plain_tables
@@ -53,7 +53,7 @@ def test_the_posterior_ignores_the_order_of_taxa_and_subjects(seed, taxa, subjec
     study = small(seed)
     first, second = (
         glvpinn.fit(each, settings=BRIEF["posterior"]).parameter_table()
-        for each in (study, reordered(study, taxa, subjects))
+        for each in (study, study.reordered(taxa, subjects))
     )
     both = first.merge(second, on=["kind", "target", "source"], validate="1:1")
     assert both.estimate_x.tolist() == both.estimate_y.tolist()
@@ -70,9 +70,7 @@ def test_terms_beyond_glv_follow_their_taxa_into_another_order(seed, taxa):
     network = Layer(weights[0], weights[1:3], weights[3, :2], weights[4:10, :2])
     correction = replace(simulation.truth.correction, network=network)
     truth, x, u = replace(simulation.truth, correction=correction), weights[7:], weights[:1]
-    moved = in_name_order(
-        lambda s: glvpinn.Fit(s, truth), reordered(simulation.study, taxa, [1, 0])
-    )
+    moved = in_name_order(lambda s: glvpinn.Fit(s, truth), simulation.study.reordered(taxa, [1, 0]))
     np.testing.assert_allclose(moved.estimate.rate(x[taxa], u), truth.rate(x, u)[taxa])
 
 

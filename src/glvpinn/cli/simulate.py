@@ -51,5 +51,6 @@ def simulate(
             design.model_dump(mode="json"), sort_keys=False, default_flow_style=None
         )
         (scratch / GENERATOR).write_text(f"# Run with --seed {seed}\n{text}", encoding="utf-8")
-    sizes = f"{counted(design.species, 'taxon', 'taxa')} in {counted(design.replicates, 'subject')}"
+    taxa, subjects = len(result.study.taxa), len(result.study.subjects)
+    sizes = f"{counted(taxa, 'taxon', 'taxa')} in {counted(subjects, 'subject')}"
     typer.echo(f"Wrote {sizes} to {out}. Next: glvpinn fit {shlex.quote(str(out))} --out fit")

@@ -18,7 +18,8 @@ class Noise:
     process: Floats  # (draws, taxa): the SD of log x gained per square root of time
     shared: Floats | None = None  # (draws,): the SD of a log error common to a sample's taxa
     tails: Floats | None = None  # (draws,): Student's degrees of freedom; None is normal
-    counting: Floats | None = None  # (draws,): over a taxon's share, adds to the log variance
+    # (draws, taxa): the abundance, or for reads the share, below which readings grow noisier
+    counting: Floats | None = None
     limits: Floats | None = None  # (taxa,): a reading below its limit is reported as zero
 
     def of_taxa(self, order: Indices) -> Self:
@@ -27,5 +28,6 @@ class Noise:
             measurement=self.measurement[:, order],
             floor=self.floor[order],
             process=self.process[:, order],
+            counting=None if self.counting is None else self.counting[:, order],
             limits=None if self.limits is None else self.limits[order],
         )

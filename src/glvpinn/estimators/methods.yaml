@@ -3,9 +3,14 @@
 # For your own data.
 posterior:
   estimator: posterior
-nuts:
+posterior_plain:
   extends: posterior
-  sampler: nuts
+  model: plain
+long_chains:
+  extends: posterior
+  sampler: long
+nuts:
+  extends: long_chains
 fast_pinn:
   estimator: fast_pinn
 

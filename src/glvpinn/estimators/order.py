@@ -10,8 +10,6 @@ from glvpinn.core.arrays import Indices
 from glvpinn.core.fit import Fit
 from glvpinn.core.study import Study
 
-reordered = Study.reordered
-
 
 def in_name_order(fit_to: Callable[[Study], Fit], study: Study) -> Fit:
     """The fit comes back in the order of `study`."""

@@ -7,6 +7,7 @@ from importlib import import_module
 
 import numpy as np
 
+from glvpinn.core.detection import detection_warnings
 from glvpinn.core.errors import InputError
 from glvpinn.core.fit import Fit
 from glvpinn.core.seeds import derive_seed
@@ -22,7 +23,11 @@ log = logging.getLogger(__name__)
 def run_method(study: Study, method: Method, seed: int) -> Fit:
     """A fit that breaks down is returned with its status. Bad input raises `InputError`."""
     members = [run_member(study, method, seed, member) for member in range(method.wrapping.members)]
-    return replace(pool_members(members), method=method.name, seed=seed, settings=method.as_entry())
+    fit = pool_members(members)
+    warnings = (*fit.warnings, *detection_warnings(study))
+    return replace(
+        fit, method=method.name, seed=seed, settings=method.as_entry(), warnings=warnings
+    )
 
 
 def run_member(study: Study, method: Method, seed: int, member: int) -> Fit:

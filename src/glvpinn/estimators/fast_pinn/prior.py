@@ -7,11 +7,10 @@ from glvpinn.core.arrays import Floats
 from glvpinn.core.seeds import stream
 from glvpinn.core.settings import Ranges
 from glvpinn.core.study import Study
-from glvpinn.estimators.posterior.course import rescale
-from glvpinn.estimators.posterior.knowledge import STATED, gather
-from glvpinn.estimators.posterior.prior import Hierarchy, Prior
-from glvpinn.estimators.posterior.settings import PosteriorSettings
 from glvpinn.estimators.units import Units
+from glvpinn.inference.knowledge import STATED, gather
+from glvpinn.inference.prior import Hierarchy, Prior
+from glvpinn.inference.scaling import rescale
 
 LEARNING_SWEEPS, DRAWING_SWEEPS = 100, 1000  # up to 150 parameters; fewer beyond
 PINNED = 1e12  # the precision of a parameter whose range has no width
@@ -22,8 +21,8 @@ class NormalPrior:
 
     def __init__(self, study: Study, units: Units, ranges: Ranges | None, seed: int) -> None:
         self._rng = stream(seed, "draws")
-        scaled = rescale(study)
-        self._prior = Prior(gather(scaled, PosteriorSettings(ranges=ranges)))
+        scaled = rescale(study, study.typical_abundances)
+        self._prior = Prior(gather(scaled, ranges))
         # What turns a row of parameters in `units` into one in the prior's own units.
         self._factors = scaled.factors / (units.time * np.r_[1, units.abundances, units.doses])
         self.shape = scaled.shape

@@ -22,8 +22,8 @@ from glvpinn.estimators.grey_box.screening import step_states
 from glvpinn.estimators.grey_box.search import Search
 from glvpinn.estimators.grey_box.settings import GreyBoxSettings
 from glvpinn.estimators.posterior.course import Scaled
-from glvpinn.estimators.posterior.fitting import find_peak, sample_around, small_matrices
-from glvpinn.estimators.posterior.selection import Candidate
+from glvpinn.estimators.posterior.filtered import find_peak, sample_around, small_matrices
+from glvpinn.estimators.posterior.old_selection import Candidate
 
 log = logging.getLogger(__name__)
 

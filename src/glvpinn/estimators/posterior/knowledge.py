@@ -10,7 +10,8 @@ from glvpinn.core.lookup import look_up
 from glvpinn.core.parameters import bounds
 from glvpinn.core.study import Study
 from glvpinn.estimators.posterior.course import Scaled
-from glvpinn.estimators.posterior.settings import Belief, PosteriorSettings
+from glvpinn.estimators.posterior.settings import PosteriorSettings
+from glvpinn.inference.belief import Belief
 
 STATED, GROWTH, OWN, CROSS, FIRST_PERTURBATION = -1, 0, 1, 2, 3
 SIGNS = {

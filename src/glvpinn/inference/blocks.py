@@ -1,0 +1,177 @@
+"""The model near a state, as linear models of all taxa together or of one taxon each."""
+
+from functools import cached_property, lru_cache
+from typing import NamedTuple
+
+import numpy as np
+
+from glvpinn.core.arrays import Floats, Indices
+from glvpinn.inference.dynamics import Steps, steps_of
+from glvpinn.inference.kernels.kalman import Linear, filter_slopes
+from glvpinn.inference.kernels.steps import transitions
+from glvpinn.inference.smoother import Smoother
+from glvpinn.inference.state import Model, State
+from glvpinn.model.measurement import Sites, Sizes
+
+ENTRY_VARIANCE = 4.0  # of a log abundance about its first reading
+OFFSET_VARIANCE = 25.0  # of a sample's offset, before the measurement model narrows it
+PERSISTENCE = 1.0  # of an unmeasured influence, in time units
+
+
+class Block(NamedTuple):
+    """Some taxa and their coefficients: the subjects' offsets, the jumps, and then the rest.
+
+    The rest are cells of [loadings | theta], with those that have bounds last.
+    """
+
+    taxa: slice
+    offsets: int
+    jumps: int
+    cells: tuple[Indices, Indices]
+    unbounded: int
+    targets: Indices  # (coefficients,): the taxon on which each acts
+    sources: Indices  # (coefficients,): its column of `Linearised.features`
+
+
+@lru_cache(maxsize=4)
+def blocks_of(model: Model) -> list[Block]:
+    knowledge, taxa = model.prior.knowledge, model.taxa
+    steps, linear = model.grid.courses.size, model.grid.scaled.shape[1]
+    added, hidden = knowledge.free.shape[1] - linear, [(0, 0), (model.influences, 0)]
+    free, bounded = np.pad(knowledge.free, hidden, constant_values=True), knowledge.bounded
+    bounded = np.pad(bounded, hidden)
+    growth = steps + model.influences
+    own, by_offset, of_terms = growth + linear + taxa * np.arange(3)
+    sources = np.tile(steps + np.arange(free.shape[1]), (taxa, 1))
+    np.fill_diagonal(sources[:, model.influences + 1 :], own + np.arange(taxa))
+    sources[:, free.shape[1] - added :] = of_terms + np.arange(taxa * added).reshape(taxa, added)
+
+    def block(low: int, high: int) -> Block:
+        members = np.arange(low, high)
+        inside = free & np.isin(np.arange(taxa), members)[:, None]
+        rows, columns = np.hstack([np.nonzero(inside & ~bounded), np.nonzero(inside & bounded)])
+        varied = members if model.varied else members[:0]
+        return Block(
+            slice(low, high),
+            2 * len(varied),
+            steps * len(members),
+            (rows, columns),
+            int((inside & ~bounded).sum()),
+            np.concatenate([varied, varied, members.repeat(steps), rows]),
+            np.concatenate(
+                [
+                    np.full(len(varied), growth),
+                    by_offset + varied,
+                    np.tile(np.arange(steps), len(members)),
+                    sources[rows, columns],
+                ]
+            ),
+        )
+
+    return [block(0, taxa)] if model.joint else [block(i, i + 1) for i in range(taxa)]
+
+
+class Linearised:
+    """The states are deviations from the path. Those of the joint model are the taxa's, the
+    influences' and the sample's offset. Taxon by taxon, the last two count as known.
+    """
+
+    def __init__(self, model: Model, state: State) -> None:
+        self.model, self.state = model, state
+        self.variances = variances = model.levels.variances(state.levels)
+        self.sizes = Sizes(variances["measurement"], variances["counting"], variances["shared"][0])
+        self.steps: Steps = steps_of(model, state)
+        self.sites: Sites = model.measurement.sites(
+            model.readings, state.path, state.sample_offsets, self.sizes
+        )
+        grid = model.grid
+        self.disturbances = np.where(
+            grid.moving, grid.exposure * variances["process"], ENTRY_VARIANCE
+        )
+        self.decay = np.exp(-grid.span / PERSISTENCE)
+        self.decay[grid.starts[:-1]] = 0
+
+    @cached_property
+    def features(self) -> Floats:
+        """(nodes, sources): the mean over each step of what a coefficient multiplies."""
+        grid, state, steps = self.model.grid, self.state, self.steps
+        own = steps.mean * steps.limitation
+        return np.hstack(
+            [
+                grid.courses.bases[state.memory][grid.course_step],
+                state.influences,
+                np.ones((len(own), 1)),
+                steps.mean,
+                grid.doses,
+                own,
+                own * np.diagonal(state.theta[:, 1:]),
+                steps.term_features,
+            ]
+        )
+
+    def joint(self, precisions: Floats) -> Smoother:
+        grid, state, taxa = self.model.grid, self.state, self.model.taxa
+        nodes, size = len(grid.span), taxa + self.model.influences + 1
+        loadings = np.ascontiguousarray(state.loadings)
+        maps = transitions(self.steps.slopes, grid.span, grid.moving, loadings, self.decay, size)
+        variance, forcing = np.full((nodes, size), OFFSET_VARIANCE), np.zeros((nodes, size))
+        variance[:, :taxa], forcing[:, :taxa] = self.disturbances, -self.steps.disturbance
+        variance[:, taxa:-1] = 1 - self.decay[:, None] ** 2
+        forcing[:, taxa:-1] = self.decay[:, None] * state.influences[grid.previous]
+        forcing[:, taxa:-1] -= state.influences
+        rows = np.zeros((nodes, taxa + 1, size))
+        rows[:, :taxa, :taxa], rows[:, :, -1] = np.eye(taxa), 1
+        if self.sites.shares is not None:
+            rows[:, -1, :taxa], rows[:, -1, -1] = self.sites.shares, 0
+        return Smoother(Linear(*maps, variance, rows, precisions), forcing, self.sites.residuals)
+
+    def single(self, taxon: int, precisions: Floats, sample_offsets: Floats) -> Smoother:
+        grid, sites, own = self.model.grid, self.sites, slice(taxon, taxon + 1)
+        slopes = self.steps.slopes[:, :, own, None].copy()
+        maps = transitions(
+            slopes, grid.span, grid.moving[:, own].copy(), np.empty((1, 0)), self.decay, 1
+        )
+        columns = [taxon] if sites.shares is None else [taxon, -1]
+        rows, residuals = np.ones((len(grid.span), len(columns), 1)), sites.residuals[:, columns]
+        residuals[:, 0] -= sample_offsets
+        if sites.shares is not None:
+            rows[:, 1] = sites.shares[:, own]
+        linear = Linear(*maps, self.disturbances[:, own], rows, precisions[:, columns])
+        return Smoother(linear, -self.steps.disturbance[:, own], residuals)
+
+    def sample_offsets(self, precisions: Floats) -> Smoother:
+        """Given the path."""
+        nodes = len(precisions)
+        rows, ones = np.ones((*precisions.shape, 1)), np.ones((nodes, 1, 1))
+        rows[:, -1] = self.sites.shares is None
+        linear = Linear(0 * ones, ones, OFFSET_VARIANCE * ones[:, 0], rows, precisions)
+        return Smoother(linear, np.zeros((nodes, 1)), self.sites.residuals)
+
+    def influence(self, disturbances: Floats, loadings: Floats) -> Smoother:
+        """Given what it and the taxa's own disturbances add up to, as (nodes, taxa)."""
+        exposure, ones = self.model.grid.exposure, np.ones((len(disturbances), 1, 1))
+        precisions = np.divide(1, self.disturbances, np.zeros(exposure.shape), where=exposure > 0)
+        decay, rows = self.decay[:, None], (exposure * loadings)[..., None]
+        linear = Linear(decay[..., None], ones, 1 - decay**2, rows, precisions)
+        return Smoother(linear, 0 * decay, disturbances)
+
+    def forcing_by(self, block: Block, trials: Floats | None = None) -> tuple[Floats, Indices]:
+        """(nodes, coefficients + 1), and the state that each acts on. The last column is spare.
+
+        `trials` holds further features of the block's first taxon, whose coefficients are zero.
+        """
+        sources, targets = np.append(block.sources, 0), np.append(block.targets, block.taxa.start)
+        features = self.features.take(sources, axis=1)
+        if trials is not None:
+            features = np.hstack([features[:, :-1], trials, features[:, -1:]])
+            targets = np.pad(targets, (0, trials.shape[1]), mode="edge")
+        exposure = self.model.grid.exposure
+        features *= exposure.take(targets, axis=1) if self.model.joint else exposure[:, block.taxa]
+        return features, targets - block.taxa.start
+
+
+def whitened_slopes(smoother: Smoother, features: Floats, targets: Indices) -> Floats:
+    """(readings, coefficients)."""
+    slopes = np.empty((np.count_nonzero(smoother.linear.precision), len(targets)))
+    filter_slopes(smoother.linear, smoother.gains, features, targets, slopes)
+    return slopes

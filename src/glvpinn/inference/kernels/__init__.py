@@ -1,0 +1,1 @@
+"""The compiled loops. They import nothing from outside this folder, which keys their cache."""
