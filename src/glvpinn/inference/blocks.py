@@ -34,17 +34,23 @@ class Block(NamedTuple):
 
 
 @lru_cache(maxsize=4)
-def blocks_of(model: Model) -> list[Block]:
-    knowledge, taxa = model.prior.knowledge, model.taxa
-    steps, linear = model.grid.courses.size, model.grid.scaled.shape[1]
-    added, hidden = knowledge.free.shape[1] - linear, [(0, 0), (model.influences, 0)]
-    free, bounded = np.pad(knowledge.free, hidden, constant_values=True), knowledge.bounded
-    bounded = np.pad(bounded, hidden)
-    growth = steps + model.influences
+def sources_of(model: Model) -> tuple[Indices, Indices]:
+    """The columns of `Linearised.features` for [loadings | theta], and for the (2, taxa) offsets."""
+    taxa, steps, linear = model.taxa, model.grid.courses.size, model.grid.scaled.shape[1]
+    added, growth = model.prior.knowledge.free.shape[1] - linear, steps + model.influences
     own, by_offset, of_terms = growth + linear + taxa * np.arange(3)
-    sources = np.tile(steps + np.arange(free.shape[1]), (taxa, 1))
+    sources = np.tile(np.arange(steps, growth + linear), (taxa, 1))
     np.fill_diagonal(sources[:, model.influences + 1 :], own + np.arange(taxa))
-    sources[:, free.shape[1] - added :] = of_terms + np.arange(taxa * added).reshape(taxa, added)
+    sources = np.hstack([sources, of_terms + np.arange(taxa * added).reshape(taxa, added)])
+    return sources, np.array([np.full(taxa, growth), by_offset + np.arange(taxa)])
+
+
+@lru_cache(maxsize=4)
+def blocks_of(model: Model) -> list[Block]:
+    knowledge, taxa, steps = model.prior.knowledge, model.taxa, model.grid.courses.size
+    hidden, (sources, of_offsets) = [(0, 0), (model.influences, 0)], sources_of(model)
+    free = np.pad(knowledge.free, hidden, constant_values=True)
+    bounded = np.pad(knowledge.bounded, hidden)
 
     def block(low: int, high: int) -> Block:
         members = np.arange(low, high)
@@ -60,8 +66,7 @@ def blocks_of(model: Model) -> list[Block]:
             np.concatenate([varied, varied, members.repeat(steps), rows]),
             np.concatenate(
                 [
-                    np.full(len(varied), growth),
-                    by_offset + varied,
+                    of_offsets[:, varied].ravel(),
                     np.tile(np.arange(steps), len(members)),
                     sources[rows, columns],
                 ]
@@ -84,10 +89,12 @@ class Linearised:
         self.sites: Sites = model.measurement.sites(
             model.readings, state.path, state.sample_offsets, self.sizes
         )
+        if not model.joint:
+            self.sites = self.sites.without_shares()
         grid = model.grid
-        self.disturbances = np.where(
-            grid.moving, grid.exposure * variances["process"], ENTRY_VARIANCE
-        )
+        upset = np.append(variances["upset"], 0)[grid.course_step, None]
+        process = grid.exposure * (variances["process"] + upset)
+        self.disturbances = np.where(grid.moving, process, ENTRY_VARIANCE)
         self.decay = np.exp(-grid.span / PERSISTENCE)
         self.decay[grid.starts[:-1]] = 0
 
@@ -131,19 +138,14 @@ class Linearised:
         maps = transitions(
             slopes, grid.span, grid.moving[:, own].copy(), np.empty((1, 0)), self.decay, 1
         )
-        columns = [taxon] if sites.shares is None else [taxon, -1]
-        rows, residuals = np.ones((len(grid.span), len(columns), 1)), sites.residuals[:, columns]
-        residuals[:, 0] -= sample_offsets
-        if sites.shares is not None:
-            rows[:, 1] = sites.shares[:, own]
-        linear = Linear(*maps, self.disturbances[:, own], rows, precisions[:, columns])
+        rows, residuals = np.ones(maps[0].shape), sites.residuals[:, own] - sample_offsets[:, None]
+        linear = Linear(*maps, self.disturbances[:, own], rows, precisions[:, own])
         return Smoother(linear, -self.steps.disturbance[:, own], residuals)
 
     def sample_offsets(self, precisions: Floats) -> Smoother:
         """Given the path."""
         nodes = len(precisions)
         rows, ones = np.ones((*precisions.shape, 1)), np.ones((nodes, 1, 1))
-        rows[:, -1] = self.sites.shares is None
         linear = Linear(0 * ones, ones, OFFSET_VARIANCE * ones[:, 0], rows, precisions)
         return Smoother(linear, np.zeros((nodes, 1)), self.sites.residuals)
 
@@ -168,6 +170,17 @@ class Linearised:
         exposure = self.model.grid.exposure
         features *= exposure.take(targets, axis=1) if self.model.joint else exposure[:, block.taxa]
         return features, targets - block.taxa.start
+
+    def forcing_of(self, new: State) -> Floats:
+        """(nodes, taxa): what other coefficients would add to each step."""
+        old, grid, taxa = self.state, self.model.grid, self.model.taxa
+        rest = np.hstack([new.loadings - old.loadings, new.theta - old.theta])
+        by_source = np.zeros((self.features.shape[1], taxa))
+        by_source[: grid.courses.size] = (new.jumps - old.jumps).T
+        by_source[sources_of(self.model)[0], np.arange(taxa)[:, None]] = rest
+        growth, limitation = (new.offsets - old.offsets)[grid.subject].transpose(1, 0, 2)
+        limitation = limitation * self.features[:, sources_of(self.model)[1][1]]
+        return grid.exposure * (self.features @ by_source + growth + limitation)
 
 
 def whitened_slopes(smoother: Smoother, features: Floats, targets: Indices) -> Floats:

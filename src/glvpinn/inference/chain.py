@@ -13,30 +13,33 @@ from glvpinn.inference.sweep import Sweep
 
 log = logging.getLogger(__name__)
 
-PATHS = 80
-FORGETTING = 0.1
+PATHS = 100
+DRAWS_A_SWEEP = 3
 
 
 @dataclass(frozen=True, eq=False)
 class Draws:
     states: list[State]  # without their paths
+    last: State
     paths: Floats  # (some draws, 2, nodes, taxa): log abundances, and the bend of each step
 
 
 def sample(peak: Peak, warm_up: int, draws: int, rng: np.random.Generator) -> Draws:
-    model, state, usual = peak.model, peak.state, peak.freedom
-    kept, paths, none = [], [], np.empty(0)
-    state = replace(state, doubt=0 * state.doubt)
-    for sweep in range(-warm_up, draws):
-        outcome = Sweep(model, state, rng).run()
-        if sweep >= 0 and sweep % ceil(draws / PATHS) == 0:
-            paths.append([state.path, outcome.bend])
-        # A step that followed the present freedom would linger where the levels matter.
-        levels = model.levels.drawn(state.levels, outcome.evidence, usual, rng)
-        usual = usual + FORGETTING * (outcome.evidence.freedom - usual)
-        state = replace(outcome.state, levels=levels)
+    """`warm_up` counts draws too."""
+    model, state = peak.model, replace(peak.state, doubt=0 * peak.state.doubt)
+    kept: list[State] = []
+    paths, none, sweeps = [], np.empty(0), ceil(draws / DRAWS_A_SWEEP)
+    for sweep in range(-ceil(warm_up / DRAWS_A_SWEEP), sweeps):
+        outcome = Sweep(model, state, rng).run(DRAWS_A_SWEEP)
         if sweep >= 0:
-            kept.append(replace(state, path=none, influences=none, sample_offsets=none, doubt=none))
-            if (sweep + 1) % ceil(draws / 3) == 0 or sweep + 1 == draws:
-                log.info("Draw %d of %d", sweep + 1, draws)
-    return Draws(kept, np.array(paths))
+            kept += [
+                replace(each, path=none, influences=none, sample_offsets=none, doubt=none)
+                for each in (*outcome.earlier, outcome.state)
+            ]
+            if sweep % ceil(sweeps / PATHS) == 0:
+                paths.append([state.path, outcome.bend])
+            if (sweep + 1) % ceil(sweeps / 3) == 0 or sweep + 1 == sweeps:
+                log.info("Draw %d of %d", min(len(kept), draws), draws)
+        levels = model.levels.drawn(state.levels, outcome.evidence, peak.freedom, rng)
+        state = replace(outcome.state, levels=levels)
+    return Draws(kept[:draws], state, np.array(paths))

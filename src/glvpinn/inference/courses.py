@@ -7,7 +7,7 @@ from glvpinn.core.study import Subject
 from glvpinn.inference.scaling import Scaled
 
 MOST_GROUPS = 12  # more of them share one course
-MOST_STEPS = 96  # of all courses together
+MOST_STEPS = 128  # of all courses together
 MEMORIES = (0.5, 1.0, 2.0, 4.0, 10.0, 30.0)  # the choices, in typical steps
 JUMP_TAILS = 2.0
 

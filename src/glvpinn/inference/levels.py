@@ -14,7 +14,7 @@ class Level(NamedTuple):
     start: float  # large, so that a search begins with a model that simply follows the data
     likely: float
     overall: float  # the prior SD of the log, for all taxa together
-    between: float = 0.0  # and between taxa; with 0, one value serves them all
+    between: float = 0.0  # and between them; with 0, one value serves them all
 
 
 LEVELS = {
@@ -22,13 +22,15 @@ LEVELS = {
     "counting": Level(0.01, 0.003, 2.0, 1.0),
     "shared": Level(0.1, 0.02, 2.0),
     "process": Level(0.7, 0.03, 2.5, 0.5),
+    "upset": Level(0.05, 0.003, 1.5, 2.0),  # further process noise, one for each step of the courses
     "drift": Level(0.5, 0.01, 2.5, 0.5),
     "growth_spread": Level(0.3, 0.01, 2.5, 0.5),
     "limitation_spread": Level(0.1, 0.01, 2.0, 0.5),
-    "influence": Level(0.1, 0.01, 2.5),
+    "influence": Level(0.7, 0.04, 1.0),
 }
 SMALLEST = 1e-4  # about the solver's own error
 LONGEST_STEP = 1.5
+LEAST_CURVATURE = 2.0  # of a block
 SHARE_OF_STEP = 0.6  # of Newton's, when sampling
 
 
@@ -45,9 +47,9 @@ class Evidence(NamedTuple):
 class Levels:
     """Which blocks a model has, and their prior."""
 
-    def __init__(self, names: list[str], taxa: int) -> None:
+    def __init__(self, names: list[str], taxa: int, steps: int) -> None:
         chosen = [LEVELS[name] for name in names]
-        sizes = [taxa if level.between else 1 for level in chosen]
+        sizes = [steps if n == "upset" else taxa if LEVELS[n].between else 1 for n in names]
         ends = np.cumsum(sizes)
         self.blocks = {n: slice(e - s, e) for n, s, e in zip(names, sizes, ends, strict=True)}
         self.start, self.mean = np.log(np.repeat([level[:2] for level in chosen], sizes, 0)).T
@@ -56,7 +58,12 @@ class Levels:
             for level, size in zip(chosen, sizes, strict=True)
         ]
         self.precision = block_diag(*map(np.linalg.inv, covariances))
-        self._least = np.repeat(1 / np.array(sizes), sizes)
+        if "influence" in names:
+            # Its prior is about the process noise, so that disturbances can always be correlated.
+            apart = np.eye(len(self.mean))
+            apart[self.blocks["influence"], self.blocks["process"]] = -1 / taxa
+            self.precision = apart.T @ self.precision @ apart
+        self._least = np.repeat(LEAST_CURVATURE / np.array(sizes), sizes)
 
     def variances(self, logs: Floats) -> dict[str, Floats]:
         """A block that the model lacks has none."""
@@ -82,8 +89,11 @@ class Levels:
     def drawn(
         self, logs: Floats, evidence: Evidence, usual: Floats, rng: np.random.Generator
     ) -> Floats:
-        """After a Langevin step, scaled by the `usual` freedom."""
-        root = self._whitener(np.maximum(2 * usual, (evidence.squares + evidence.freedom) / 2))
+        """After a Langevin step, scaled by the `usual` freedom.
+
+        A step that followed the present freedom would linger where the levels are too large.
+        """
+        root = self._whitener(2 * usual)
         white = SHARE_OF_STEP * root @ self._slope(logs, evidence)
         white += np.sqrt(SHARE_OF_STEP * (2 - SHARE_OF_STEP)) * rng.standard_normal(len(logs))
         return moved(logs, white @ root)

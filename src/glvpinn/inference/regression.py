@@ -8,7 +8,6 @@ from scipy.linalg.lapack import dtrtrs
 from glvpinn.core.arrays import Flags, Floats, Indices
 from glvpinn.inference.blocks import Block
 from glvpinn.inference.kernels.sampling import flip
-from glvpinn.inference.levels import Evidence
 from glvpinn.inference.normal import Integrated, add_prior, draw_within, peak_within
 
 
@@ -29,15 +28,6 @@ class Values(NamedTuple):
     rest: Floats
 
 
-class Solution(NamedTuple):
-    """A draw or the peak, and the moments from which the priors' own unknowns are learnt."""
-
-    values: Values
-    means: Values
-    variances: Values
-    log_volume: float
-
-
 class Regression:
     """`slopes` has a spare last column, and `starts` gives each subject's first row of it.
 
@@ -54,7 +44,7 @@ class Regression:
         priors: Priors,
         pulls: Values,
     ) -> None:
-        self.block, self.now, self.priors = block, now, priors
+        self.block, self.rest, self.priors = block, now.rest, priors
         local, shared = block.offsets, block.jumps
         common = np.concatenate([now.jumps, now.rest])
         own = slopes[:, :local]
@@ -71,24 +61,37 @@ class Regression:
         system = self._offsets.remaining((slopes[:, local:].T @ slopes[:, local:])[:-1])
         add_prior(system, priors.jumps)
         self._jumps = Integrated(system[:shared])
-        self.system = self._jumps.remaining(system[shared:, shared:])
-        add_prior(self.system, priors.precision, priors.mean)
-        self.system[:, -1] += pulls.rest
+        self.likelihood = self._jumps.remaining(system[shared:, shared:])
+        self.likelihood[: len(pulls.rest), -1] += pulls.rest
+
+    @property
+    def system(self) -> Floats:
+        """The posterior of the rest, as [precision | precision × mean]."""
+        system = self.likelihood.copy()
+        add_prior(system, self.priors.precision, self.priors.mean)
+        return system
+
+    def restate(self, priors: Priors, rest: Floats) -> None:
+        """Go on from these values of the rest, under a new prior for them."""
+        self.priors, self.rest = priors, rest
 
     def choose_zeros(
         self, zeros: Flags, sparse: Flags, counts: Floats, rng: np.random.Generator
     ) -> Flags:
         """Given the coefficients that have bounds. `counts` of links and zeros are kept current."""
-        free, priors = self.block.unbounded, self.priors
-        pull = self.system[:free, -1] - self.system[:free, free:-1] @ self.now.rest[free:]
-        system, included = np.column_stack([self.system[:free, :free], pull]), ~zeros
-        order = rng.permutation(np.tile(np.flatnonzero(sparse), 2))
+        free, priors, system = self.block.unbounded, self.priors, self.system
+        pull = system[:free, -1] - system[:free, free:-1] @ self.rest[free:]
+        system, included = np.column_stack([system[:free, :free], pull]), ~zeros
+        order = rng.permutation(np.flatnonzero(sparse))
         costs = (priors.precision * priors.mean**2 - np.log(priors.precision)) / 2
         thresholds = rng.logistic(size=len(order))
         flip(system, included, order, priors.precision, costs, counts, thresholds)
         return ~included
 
-    def solve(self, zeros: Flags, rng: np.random.Generator | None) -> Solution:
+    def solve(
+        self, zeros: Flags, rng: np.random.Generator | None, moments: bool
+    ) -> tuple[list[Values], float]:
+        """A draw or the peak, then any means and variances, and the posterior's log volume."""
         active, priors, free = np.flatnonzero(~zeros), self.priors, self.block.unbounded
         normal = Integrated(self.system.take(active, axis=0).take(np.append(active, -1), axis=1))
 
@@ -102,27 +105,23 @@ class Regression:
             bounded = (
                 peak_within(mean[last], root, *limits)
                 if rng is None
-                else draw_within(mean[last], root, self.now.rest[free:], *limits, rng)
+                else draw_within(mean[last], root, self.rest[free:], *limits, rng)
             )
             scores[last] = dtrtrs(root.T, bounded - mean[last])[0]
         rest, means, variances = np.zeros((3, len(zeros)))
-        rest[active], variances[active] = mean + scores @ normal.whitener, normal.variances
+        rest[active] = mean + scores @ normal.whitener
         rest = rest.clip(priors.lower, priors.upper)
-        means[active] = rest[active] if rng is None else mean
-
         jumps = self._jumps.given(rest, white(self.block.jumps))
-        through = normal.whitener @ (self._jumps.reduced[:, active].T @ self._jumps.whitener)
         common = np.concatenate([jumps, rest])
-        offsets = self._offsets.given(common, white(*self.now.offsets.shape))
-        return Solution(
+        offsets = self._offsets.given(common, white(*self._offsets.reduced.shape[:-1]))
+        if not moments:
+            return [Values(offsets, jumps, rest)], 0.0
+
+        means[active], variances[active] = rest[active] if rng is None else mean, normal.variances
+        through = normal.whitener @ (self._jumps.reduced[:, active].T @ self._jumps.whitener)
+        of_jumps = self._jumps.variances + (through**2).sum(axis=0)
+        return [
             Values(offsets, jumps, rest),
             Values(self._offsets.given(common), self._jumps.given(means), means),
-            Values(self._offsets.variances, self._jumps.variances + (through**2).sum(0), variances),
-            self._offsets.log_volume + self._jumps.log_volume + normal.log_volume,
-        )
-
-
-def scale_evidence(means: Floats, variances: Floats, precisions: Floats, axis: int) -> Evidence:
-    """For the scale of coefficients with these posterior moments and prior precisions."""
-    freedom = (1 - variances * precisions).clip(0)
-    return Evidence((means**2 * precisions).sum(axis), freedom.sum(axis))
+            Values(self._offsets.variances, of_jumps, variances),
+        ], self._offsets.log_volume + self._jumps.log_volume + normal.log_volume

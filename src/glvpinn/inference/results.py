@@ -23,7 +23,7 @@ def noise_of(model: Model, states: list[State]) -> Noise:
         kind,
         measurement=sds["measurement"] * (units if kind == "additive" else 1),
         floor=limits / 2,
-        process=sds["process"] / np.sqrt(scaled.time_unit),
+        process=np.sqrt((sds["process"] ** 2 + _mean_upset(model, sds)) / scaled.time_unit),
         shared=np.sqrt(sds["shared"][:, 0] ** 2 + _replicate_part(model)),
         tails=np.array([state.tails for state in states]),
         counting=(
@@ -76,6 +76,11 @@ def _sds(model: Model, states: list[State]) -> dict[str, Floats]:
     sds, blocks = np.exp([state.levels for state in states]), model.levels.blocks
     none = np.zeros((len(states), model.taxa))
     return {name: sds[:, blocks[name]] if name in blocks else none for name in LEVELS}
+
+
+def _mean_upset(model: Model, sds: dict[str, Floats]) -> Floats:
+    grid, variances = model.grid, np.pad(sds["upset"] ** 2, [(0, 0), (0, 1)])
+    return np.average(variances[:, grid.course_step], axis=1, weights=grid.span)[:, None]
 
 
 def _replicate_part(model: Model) -> float:

@@ -5,6 +5,7 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from glvpinn.core.arrays import Floats
+from glvpinn.inference.courses import Courses
 from glvpinn.inference.dynamics import steps_of
 from glvpinn.inference.grid import lay_out
 from glvpinn.inference.levels import moved
@@ -80,3 +81,17 @@ def refined(model: Model, state: State) -> tuple[Model, State]:
         added.append(np.interp(np.concatenate([[], *between]), done, times))
     new = lay_out(grid.scaled, grid.courses, added)
     return replace(model, grid=new), state.moved(grid, new)
+
+
+def with_courses(peak: Peak, courses: Courses) -> tuple[Model, State]:
+    """With other steps. The courses start flat, since the next sweep solves for them anyway."""
+    old, state = peak.model, peak.state
+    nodes = [old.grid.times_of(subject) for subject in range(len(old.grid.starts) - 1)]
+    model = replace(old, grid=lay_out(old.grid.scaled, courses, nodes))
+    levels = model.levels.start.copy()
+    for name, block in model.levels.blocks.items():
+        known = state.levels[old.levels.blocks[name]]
+        levels[block] = known.mean() if name == "upset" else known
+    flat = np.zeros((model.taxa, courses.size))
+    state = replace(state, levels=levels, jumps=flat, jump_weights=flat + 1)
+    return model, state.moved(old.grid, model.grid)

@@ -13,7 +13,6 @@ class Smoothed(NamedTuple):
     states: Floats  # (nodes, states)
     by_forcing: Floats  # (nodes, states): the slopes of the log-likelihood
     by_fit: Floats  # (nodes, readings)
-    errors: Floats  # (nodes, readings): of the predictions, whitened
 
 
 class Smoother:
@@ -26,8 +25,12 @@ class Smoother:
         """With further `forcing`, and `noise` added to the residuals."""
         model = self.linear, self.gains
         means, errors = kalman.filter_means(*model, self.forcing + forcing, self.residuals + noise)
-        smoothed = kalman.means_adjoint(*model, means, errors)
-        return Smoothed(*smoothed, errors * np.sqrt(self.gains.weight))
+        return Smoothed(*kalman.means_adjoint(*model, means, errors))
+
+    def errors(self) -> Floats:
+        """(nodes, readings): of the predictions, whitened."""
+        _, errors = kalman.filter_means(self.linear, self.gains, self.forcing, self.residuals)
+        return errors * np.sqrt(self.gains.weight)
 
     def draw(
         self, rng: np.random.Generator | None, forcing: Floats | float = 0.0

@@ -16,6 +16,7 @@ from glvpinn.inference.prior import Hierarchy, Prior
 from glvpinn.model.measurement import Measurement, Readings
 
 SEARCH_TAILS = 6.0
+FIRST_LOADING = 0.3  # at zero, a search would have no slope to follow
 
 
 class Terms(Protocol):
@@ -62,9 +63,9 @@ class Model:
     def levels(self) -> Levels:
         names = ["measurement", "shared", "process"]
         names += ["counting"] * (self.measurement.has_counting)
-        names += ["drift"] * bool(self.grid.courses.size) + ["influence"] * self.influences
+        names += ["drift", "upset"] * bool(self.grid.courses.size) + ["influence"] * self.influences
         names += ["growth_spread", "limitation_spread"] * self.varied
-        return Levels(names, self.taxa)
+        return Levels(names, self.taxa, self.grid.courses.size)
 
     @cached_property
     def readings(self) -> Readings:
@@ -113,7 +114,7 @@ class State:
             jumps=np.zeros((taxa, steps)),
             jump_weights=np.ones((taxa, steps)),
             memory=len(MEMORIES) - 2,
-            loadings=np.zeros((taxa, model.influences)),
+            loadings=np.full((taxa, model.influences), FIRST_LOADING),
             offsets=np.zeros((len(grid.starts) - 1, 2, taxa)),
             path=grid.guess,
             influences=np.zeros((nodes, model.influences)),

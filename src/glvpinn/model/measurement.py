@@ -46,6 +46,14 @@ class Sites(NamedTuple):
     from_counting: Floats  # (samples, taxa)
     shares: Floats | None = None  # (samples, taxa)
 
+    def without_shares(self) -> "Sites":
+        """With the error of the total as the offset, which is nearly right among many taxa."""
+        if self.shares is None:
+            return self
+        residuals = self.residuals + self.residuals[:, -1:]
+        residuals[:, -1] = 0
+        return self._replace(residuals=residuals, shares=None)
+
 
 class Measurement:
     """The base of the models, with what the two without reads have in common."""

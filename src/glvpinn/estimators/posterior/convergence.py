@@ -1,6 +1,6 @@
 """Whether the draws can be trusted."""
 
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -11,8 +11,14 @@ STUCK_RHAT = 1.5
 FEWEST_DRAWS = 100  # with fewer, no chance of a false sign near 5% can be told from one of 1%
 
 
-def judge(draws: Floats) -> tuple[dict[str, Any], bool, tuple[str, ...]]:
-    """Of (chains, draws, parameters): diagnostics, whether they have converged, and warnings."""
+class Convergence(NamedTuple):
+    diagnostics: dict[str, Any]
+    converged: bool
+    warnings: tuple[str, ...]
+
+
+def judge(draws: Floats) -> Convergence:
+    """Of (chains, draws, parameters)."""
     chains, length, count = draws.shape
     rhat, ess = rhat_and_ess(draws)
     stuck = int((rhat > STUCK_RHAT).sum())
@@ -34,9 +40,9 @@ def judge(draws: Floats) -> tuple[dict[str, Any], bool, tuple[str, ...]]:
             f"The sampler has not converged (R-hat {worst:.2f}, typically {np.median(ess):.0f} "
             f"effective draws), so nothing gets a sign. Set `draws` to {5 * length}."
         )
-        return diagnostics, False, (trouble,)
+        return Convergence(diagnostics, False, (trouble,))
     caution = (
         f"The sampler explored {stuck} of {count} parameters poorly (R-hat above {STUCK_RHAT}), "
         "so their intervals may be too narrow. More `draws` would help."
     )
-    return diagnostics, True, (caution,) if stuck else ()
+    return Convergence(diagnostics, True, (caution,) if stuck else ())

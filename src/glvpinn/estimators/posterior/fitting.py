@@ -3,6 +3,7 @@
 import logging
 from collections.abc import Iterator
 from contextlib import contextmanager
+from dataclasses import replace
 
 import numpy as np
 from threadpoolctl import threadpool_limits
@@ -12,16 +13,17 @@ from glvpinn.core.parameters import Parameters
 from glvpinn.core.seeds import stream
 from glvpinn.core.study import Study
 from glvpinn.estimators.posterior.conflicts import conflict_warnings
-from glvpinn.estimators.posterior.convergence import judge
+from glvpinn.estimators.posterior.convergence import Convergence, judge
 from glvpinn.estimators.posterior.selection import find_peak
 from glvpinn.estimators.posterior.settings import PosteriorSettings
-from glvpinn.inference.chain import sample
+from glvpinn.inference.chain import Draws, sample
 from glvpinn.inference.results import noise_of, trajectories_of, variation_of
 from glvpinn.inference.search import Peak
 
 log = logging.getLogger(__name__)
 
-DRAWS, WARM_UP = 300, 80
+DRAWS, WARM_UP = 300, 60
+DOUBLINGS = 2  # of a short chain that has not converged, unless the user set its length
 LONG_CHAINS, LONG_DRAWS = 4, 1000
 
 
@@ -38,31 +40,40 @@ def small_matrices() -> Iterator[None]:
 
 
 def sample_around(peak: Peak, settings: PosteriorSettings, seed: int) -> Fit:
-    model, long = peak.model, settings.sampler != "short"
-    length, chains = settings.draws or (LONG_DRAWS if long else DRAWS), []
-    for index in range(LONG_CHAINS if long else 1):
-        log.info("Sampling chain %d", index + 1)
-        chains.append(sample(peak, max(WARM_UP, length // 4), length, stream(seed, "chain", index)))
+    model, (chains, verdict) = peak.model, _chains(peak, settings, seed)
     states = [state for chain in chains for state in chain.states]
     theta = np.array([state.theta for state in states])
-    free = theta[:, model.prior.knowledge.free].reshape(len(chains), length, -1)
-    mixing, converged, warnings = judge(free)
     draws, study = model.parameters(theta), model.grid.scaled.study
     return Fit(
         study,
         model.parameters(theta.mean(axis=0)),
-        status="ok" if converged else "not_converged",
+        status="ok" if verdict.converged else "not_converged",
         sd=Parameters.from_matrix(draws.as_matrix().std(axis=0)),
         draws=draws,
         noise=noise_of(model, states),
         variation=variation_of(model, states) if model.full else None,
         false_sign_rate=settings.false_sign_rate,
         trajectories=trajectories_of(model, np.concatenate([chain.paths for chain in chains])),
-        warnings=(*warnings, *conflict_warnings(study, settings)),
+        warnings=(*verdict.warnings, *conflict_warnings(study, settings)),
         diagnostics={
             "noise": model.measurement.kind,
             "filter": "joint" if model.joint else "by_taxon",
             "sampler": settings.sampler,
-            **mixing,
+            **verdict.diagnostics,
         },
     )
+
+
+def _chains(peak: Peak, settings: PosteriorSettings, seed: int) -> tuple[list[Draws], Convergence]:
+    long, free = settings.sampler != "short", peak.model.prior.knowledge.free
+    length = settings.draws or (LONG_DRAWS if long else DRAWS)
+    starts, warm_up = [peak] * (LONG_CHAINS if long else 1), max(WARM_UP, length // 5)
+    streams = [stream(seed, "chain", index) for index in range(len(starts))]
+    for _ in range(1 if long or settings.draws else 1 + DOUBLINGS):
+        log.info("Sampling")
+        chains = [sample(s, warm_up, length, rng) for s, rng in zip(starts, streams, strict=True)]
+        verdict = judge(np.array([[state.theta[free] for state in c.states] for c in chains]))
+        if verdict.converged:
+            break
+        starts, warm_up, length = [replace(peak, state=chains[0].last)], 0, 2 * length
+    return chains, verdict

@@ -1,6 +1,7 @@
 """Set up the model that suits a study, and find its peak."""
 
 import logging
+from dataclasses import replace
 
 from glvpinn.core.errors import InputError
 from glvpinn.core.noise import NoiseKind
@@ -11,14 +12,15 @@ from glvpinn.inference.grid import Grid, lay_out
 from glvpinn.inference.knowledge import gather
 from glvpinn.inference.prior import Prior
 from glvpinn.inference.scaling import rescale
-from glvpinn.inference.search import Peak, climb, refined
+from glvpinn.inference.search import Peak, climb, refined, with_courses
 from glvpinn.inference.state import Model, State
 from glvpinn.model.measurement import MODELS
 
 log = logging.getLogger(__name__)
 
-COURSE_STEPS = 24
-JOINT_WORK = 1e9  # readings × coefficients², which is the cost of one joint sweep
+FIRST_STEPS, IDLE_STEPS, BUSY_STEPS = 10, 3, 64  # of a time course
+BUSY = 0.25  # effective degrees of freedom in a taxon's course
+JOINT_WORK = 4e9  # readings × coefficients², which is the cost of one joint sweep
 
 
 def find_peak(study: Study, settings: PosteriorSettings) -> Peak:
@@ -26,7 +28,7 @@ def find_peak(study: Study, settings: PosteriorSettings) -> Peak:
     knowledge = gather(scaled, settings.ranges, settings.priors, settings.interactions)
     if not knowledge.free.any():
         raise InputError("`ranges` and `priors` fix every parameter. Leave some to estimate.")
-    grid = lay_out(scaled, Courses(scaled, COURSE_STEPS * full))
+    grid = lay_out(scaled, Courses(scaled, FIRST_STEPS * full))
     log.info("Searching for the best fit")
     peaks = []
     for kind in _kinds(study, settings):
@@ -35,6 +37,10 @@ def find_peak(study: Study, settings: PosteriorSettings) -> Peak:
         peaks.append(climb(*refined(peak.model, peak.state), 10))
     best = max(peaks, key=lambda peak: peak.log_evidence)
     log.info("Measurement noise: %s", best.model.measurement.kind)
+    if grid.courses.size:
+        busy = best.freedom[best.model.levels.blocks["drift"]].mean() > BUSY
+        model, state = with_courses(best, Courses(scaled, BUSY_STEPS if busy else IDLE_STEPS))
+        best = climb(replace(model, joint=_affords_joint(model.grid)), state, 4)
     return climb(*refined(best.model, best.state), 10)
 
 

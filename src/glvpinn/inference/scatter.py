@@ -1,0 +1,49 @@
+"""How much each reading counts in a sweep, and what the sweep learns of the noise."""
+
+import numpy as np
+
+from glvpinn.core.arrays import Floats
+from glvpinn.inference.blocks import Linearised
+from glvpinn.inference.heavy_tails import draw_tails, log_weight_prior, weights_for
+from glvpinn.inference.levels import Evidence
+
+
+class Scatter:
+    def __init__(self, near: Linearised, rng: np.random.Generator | None) -> None:
+        self.near, state, sites = near, near.state, near.sites
+        errors = sites.residuals - state.sample_offsets[:, None] * (sites.shares is None)
+        squares = ((errors**2 + state.doubt) * sites.precisions)[sites.plain]
+        self.tails = state.tails if rng is None else draw_tails(squares, rng)
+        self._weights = weights_for(squares, self.tails, rng)
+        self.precisions = sites.precisions.copy()
+        self.precisions[sites.plain] *= self._weights
+        self._variances = 1 / np.where(self.precisions > 0, self.precisions, np.inf)
+        # The smoothers fill these with the log-likelihood's slopes by each error and disturbance,
+        # and with those of the log determinant by their variances.
+        self.errors = np.zeros((2, *self.precisions.shape))
+        self.disturbances = np.zeros((2, *state.path.shape))
+
+    def doubt(self) -> Floats:
+        """The variance of each error given all readings."""
+        return (self._variances - self._variances**2 * self.errors[1]).clip(0)
+
+    def evidence(self) -> dict[str, Evidence]:
+        near, grid = self.near, self.near.model.grid
+        errors = np.array([self.errors[0] ** 2, self.errors[1]]) * self._variances
+        learnt = (errors * near.sites.from_measurement).sum(axis=1)
+        moves = np.array([self.disturbances[0] ** 2, self.disturbances[1]]) * grid.exposure
+        upsets = [np.bincount(grid.course_step, m, grid.courses.size + 1) for m in moves.sum(2)]
+        return {
+            "measurement": Evidence(*learnt[:, :-1]),
+            "shared": Evidence(*learnt[:, -1:]),
+            "counting": Evidence(*(errors[..., :-1] * near.sites.from_counting).sum(axis=1)),
+            "process": Evidence(*moves.sum(axis=1) * near.variances["process"]),
+            "upset": Evidence(*np.array(upsets)[:, :-1] * near.variances["upset"]),
+        }
+
+    def log_density(self) -> float:
+        """What the filter's normal densities lack of that of the readings."""
+        near, model, state = self.near, self.near.model, self.near.state
+        readings = model.readings, state.path, state.sample_offsets, near.sizes
+        weights = log_weight_prior(self._weights, self.tails)
+        return weights + model.measurement.log_density(*readings)
