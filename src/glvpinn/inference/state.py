@@ -25,6 +25,9 @@ class Terms(Protocol):
     def at(self, x: Floats, theta: Floats) -> tuple[Floats, Floats, Floats]:
         """At (points, taxa): the rates, and their slopes by log abundances and by those columns."""
 
+    def along(self, x: Floats, theta: Floats, directions: Floats) -> Floats:
+        """(taxa, columns): slopes of each rate's summed change along (points, taxa, taxa) of x."""
+
     def penalty(self, theta: Floats) -> tuple[Floats, Floats]:
         """Residuals that are to stay small, as (taxa, probes), and their slopes by their rows."""
 

@@ -189,6 +189,11 @@ class Sweep:
         rest[taxa, hidden + 1 :][:, taxa] = total[:, :size]
         if self.model.joint:
             rest[:, :hidden] = total[:, size:-1]
+        if terms := self.model.terms:
+            directions = np.zeros((len(slopes), self.model.taxa, self.model.taxa))
+            directions[:, taxa, taxa] = -by_feedback[:, :size, :size] * grid.moving[:, taxa, None]
+            added = terms.along(self.near.steps.mean, self.state.theta, directions)
+            rest[:, hidden + grid.scaled.shape[1] :] = added
         limitation = np.add.reduceat(slopes[:, own, own], grid.starts[:-1])
         limitation *= np.diagonal(self.state.theta[:, 1:])[taxa]
         offsets = np.hstack([0 * limitation, limitation])[:, : block.offsets]
