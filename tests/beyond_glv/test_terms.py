@@ -1,6 +1,4 @@
-"""Formulas, the generators of Study D, and the filter with terms beyond gLV."""
-
-from dataclasses import replace
+"""Formulas, and the generators of Study D."""
 
 import numpy as np
 import pytest
@@ -8,16 +6,8 @@ from scipy.integrate import solve_ivp
 
 import glvpinn
 from glvpinn import InputError
-from glvpinn.core.correction import Term
 from glvpinn.core.formula import as_factor, evaluate
-from glvpinn.core.solver import solve
-from glvpinn.estimators.grey_box.ceiling import ceiling_over
-from glvpinn.estimators.grey_box.likelihood import Corrected, Part
 from glvpinn.estimators.method import named_method
-from glvpinn.estimators.posterior.course import rescale
-from glvpinn.estimators.posterior.kalman import PREDICTED
-from glvpinn.estimators.posterior.selection import UNHEEDED
-from glvpinn.forecasting.forward import simulate_forward
 
 EVERY_OPERATION = "-sqrt(x) * tanh(y / L) + log(1 + own) * exp(-x / K) - y^1.5"
 
@@ -85,63 +75,3 @@ def test_generators_keep_their_rules(name):
     squares = np.linalg.lstsq(linear, np.array([added(row) for row in x]))[1]
     strengths = np.sqrt(squares[squares > 0] / len(x))
     assert 0.05 <= strengths.min() <= strengths.max() <= 0.1
-
-
-@pytest.fixture(params=[0, 1], ids=["growing at the ceiling", "bounded"])
-def corrected(request):
-    rng = np.random.default_rng(0)
-    study = glvpinn.simulate("glv", species=3, replicates=2, samples=9, seed=1).study
-    scaled, hidden, ones = rescale(study), rng.normal(0, 0.5, (4, 5)), np.ones(5)
-    parts = [
-        Part(Term("a", EVERY_OPERATION, 0, (1, 2)), *[ones[:3]] * 3, size=2.0),
-        Part(Term("network", "", 0, (0, 1, 2)), *[ones] * 3, hidden=hidden),
-        Part(Term("b", "x / (K + x)", 2, (0,)), *[ones[:2]] * 3),
-    ]
-    ceiling = ceiling_over(rng.uniform(0.1, 1, (3, 30)), scaled, (0.01, 50)[request.param], 100)
-    likelihood = Corrected(scaled, "log", parts, ceiling)
-    likelihood.reach = 0.01
-    theta = rng.normal(0, 0.2, likelihood.shape)
-    theta[:, 0] += 1
-    theta[:, 1:4] -= np.eye(3)
-    return likelihood, theta
-
-
-def test_the_gradient_matches_finite_differences(corrected):
-    (likelihood, theta), levels = corrected, np.full(7, -1.5)
-    nudges = 1e-5 * np.eye(theta.size).reshape(-1, *theta.shape)
-    changes = [
-        likelihood.value(theta + n, levels) - likelihood.value(theta - n, levels) for n in nudges
-    ]
-    slope = likelihood.gradient(theta, levels)[1].ravel()
-    np.testing.assert_allclose(slope, np.array(changes) / 2e-5, rtol=1e-3, atol=1e-3)
-
-
-def test_the_penalty_is_the_squared_growth_at_the_ceiling(corrected):
-    (likelihood, theta), levels = corrected, np.full(7, -1.5)
-    scaled, model, (states, heights, _) = (
-        likelihood.scaled,
-        likelihood.parameters(theta),
-        likelihood.ceiling,
-    )
-    expected = 0
-    for target in (0, 2):
-        x = np.where(np.arange(3) == target, heights, states) * scaled.abundance_units
-        growth = scaled.time_unit * model.rate(x.T, np.zeros((1, 1)))[target]
-        expected += 100 * np.mean(growth.clip(0) ** 2) / 2
-    free = likelihood.on(scaled).value(theta, levels)
-    assert likelihood.value(theta, levels) - free == pytest.approx(expected, rel=1e-5, abs=1e-9)
-    assert (expected > 0) == (heights.max() < 1)
-
-
-def test_the_filter_the_solver_and_forecasts_follow_one_equation(corrected):
-    likelihood, theta = corrected
-    study, model = likelihood.scaled.study, likelihood.parameters(theta)
-    subject = study.subjects[0]
-    likelihood.value(theta, np.full(7, UNHEEDED))
-    samples = np.isin(likelihood.scaled.node_times(subject), subject.times).nonzero()[0]
-    filtered = likelihood.tape.nodes[samples, PREDICTED] * likelihood.scaled.abundance_units
-    exact = solve(model, filtered[0], subject.times, subject.perturbations, ["pulse"], 1e3)
-    np.testing.assert_allclose(filtered, exact, rtol=1e-5)
-    design = replace(subject, abundances=exact)
-    forecast = simulate_forward(glvpinn.Fit(study, model), design, draws=1, seed=0)
-    np.testing.assert_allclose(forecast.states[0], exact, rtol=3e-3)

@@ -1,4 +1,4 @@
-"""The formula of a term beyond gLV, read into steps that NumPy, JAX and Numba all can follow."""
+"""The formula of a term beyond gLV, read into steps that both NumPy and JAX can follow."""
 
 import ast
 import re

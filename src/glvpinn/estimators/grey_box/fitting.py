@@ -2,10 +2,12 @@
 
 import logging
 from dataclasses import replace
+from functools import partial
 from typing import Any
 
 import numpy as np
 
+from glvpinn.core.arrays import Floats
 from glvpinn.core.correction import Term
 from glvpinn.core.errors import InputError
 from glvpinn.core.fit import Fit
@@ -14,20 +16,18 @@ from glvpinn.core.lookup import look_up
 from glvpinn.core.seeds import stream
 from glvpinn.core.study import Study
 from glvpinn.estimators.grey_box.ceiling import ceiling_over
-from glvpinn.estimators.grey_box.library import CONSTANT_MEAN, TERM_SDS, families, term_part
-from glvpinn.estimators.grey_box.likelihood import Corrected
+from glvpinn.estimators.grey_box.library import TERM_SDS, families, term_part
 from glvpinn.estimators.grey_box.misfit import FEWEST_SUBJECTS, hold_out, time_series
-from glvpinn.estimators.grey_box.model import Model
-from glvpinn.estimators.grey_box.screening import step_states
+from glvpinn.estimators.grey_box.model import ROUNDS, Fitted
+from glvpinn.estimators.grey_box.parts import CONSTANT_MEAN
 from glvpinn.estimators.grey_box.search import Search
 from glvpinn.estimators.grey_box.settings import GreyBoxSettings
-from glvpinn.estimators.posterior.course import Scaled
-from glvpinn.estimators.posterior.filtered import find_peak, sample_around, small_matrices
-from glvpinn.estimators.posterior.old_selection import Candidate
+from glvpinn.estimators.posterior.fitting import sample_around, small_matrices
+from glvpinn.estimators.posterior.selection import find_peak
+from glvpinn.inference.search import Peak
 
 log = logging.getLogger(__name__)
 
-DRAWS = 400  # of a model with parts, whose gradients are several times slower
 UNTESTED = (
     f"Whether gLV misses anything can only be tested with {FEWEST_SUBJECTS} or more subjects. "
     "This is the plain gLV fit."
@@ -39,69 +39,60 @@ def fit_grey_box(study: Study, settings: GreyBoxSettings, seed: int) -> Fit:
     testable = len(time_series(study)) >= FEWEST_SUBJECTS
     with small_matrices():
         peak, model = find_peak(study, settings), None
-        scaled = peak.likelihood.scaled
         facts: dict[str, Any] = {"misfit_detected": None}
         if known:
-            model = _told(_plain(peak, settings, scaled), known, settings)
+            model = _told(_plain(peak, settings), known, settings)
         elif testable:
-            model, facts = _tested(peak, settings, seed)
-        if model:
-            peak = replace(peak, likelihood=model.likelihood, prior=model.prior, point=model.point)
-            if settings.sampler == "short":
-                settings = settings.model_copy(update={"draws": settings.draws or DRAWS})
-        fit = sample_around(peak, settings, seed)
+            model, facts = _tested(_plain(peak, settings), settings, seed)
+        fit = sample_around(model.peak if model else peak, settings, seed)
     warnings = fit.warnings if known or testable else (*fit.warnings, UNTESTED)
     return replace(fit, diagnostics=facts | fit.diagnostics, warnings=warnings)
 
 
 def _tested(
-    peak: Candidate, settings: GreyBoxSettings, seed: int
-) -> tuple[Model | None, dict[str, Any]]:
+    plain: Fitted, settings: GreyBoxSettings, seed: int
+) -> tuple[Fitted | None, dict[str, Any]]:
     """The searched model if it passes the test, and the test's outcome."""
-
-    def refit(some: Scaled) -> tuple[Model, Model]:
-        plain, search = _prepared(peak, settings, seed, some)
-        model = search.grown(plain)
-        # Revising takes three quarters of the time, which a large model cannot spare in each fold.
-        return plain, search.revised(model) if model.joint else model
-
     log.info("Searching for terms beyond gLV")
-    plain, search = _prepared(peak, settings, seed, peak.likelihood.scaled)
-    if not (model := search.grown(plain)).parts:
+    search = _search(plain, settings, seed)
+    # Otherwise a part would get the credit for the rest of gLV's own climb.
+    if not plain.peak.settled:
+        plain = plain.climbed(plain.peak.model, plain.peak.state, ROUNDS)
+    if not (model := search.run(plain)).parts:
         return None, {"misfit_detected": False}
-    held_out = hold_out(peak.likelihood.scaled, refit, settings.folds)
+    held_out = hold_out(plain, partial(search.run, thorough=False), settings.folds)
     passed = held_out.p_value < settings.false_alarms
     facts = {
-        "misfit_detected": passed and bool((model := search.revised(model)).parts),
+        "misfit_detected": passed and bool((model := search.supported(model)).parts),
         "misfit_p_value": held_out.p_value,
         "subjects_tested": len(held_out.gains),
         "subjects_improved": int((held_out.gains > 0).sum()),
     }
     if not facts["misfit_detected"]:
         return None, facts
-    identities = [part.term.identity for part in model.parts]
-    model = model.annotated({i: {"stability": held_out.shares.get(i, 0.0)} for i in identities})
-    return model.refitted(sorted(model.parts, key=lambda part: -part.term.support)), facts
+    parts = [
+        replace(p, term=replace(p.term, stability=held_out.shares.get(p.term.identity, 0.0)))
+        for p in model.parts
+    ]
+    return model.relabelled(parts), facts
 
 
-def _plain(peak: Candidate, settings: GreyBoxSettings, scaled: Scaled) -> Model:
-    """gLV refitted to these subjects, with its prior's and its noise's own unknowns."""
-    likelihood = peak.likelihood.on(scaled)
-    x = step_states(likelihood, peak.point)
-    ceiling = ceiling_over(x, scaled, settings.ceiling, settings.ceiling_weight)
-    blank = Corrected(scaled, likelihood.kind, (), ceiling)
-    blank.reach = likelihood.reach
-    return Model(blank, peak.prior, peak.prior, peak.point).refitted(())
+def _plain(peak: Peak, settings: GreyBoxSettings) -> Fitted:
+    scaled = peak.model.grid.scaled
+    ceiling = ceiling_over(_states(peak), scaled, settings.ceiling, settings.ceiling_weight)
+    return Fitted(peak, peak.model.prior, ceiling)
 
 
-def _prepared(
-    peak: Candidate, settings: GreyBoxSettings, seed: int, scaled: Scaled
-) -> tuple[Model, Search]:
-    plain, knowledge = _plain(peak, settings, scaled), peak.prior.knowledge
-    x = step_states(plain.likelihood, plain.point)
-    acting = (knowledge.free & scaled.study.informed)[:, 1 : 1 + len(x)]
+def _search(plain: Fitted, settings: GreyBoxSettings, seed: int) -> Search:
+    scaled, x = plain.peak.model.grid.scaled, _states(plain.peak)
+    acting = (plain.plain.knowledge.free & scaled.study.informed)[:, 1 : 1 + x.shape[1]]
     candidates = families(settings, scaled, acting, x, stream(seed, "network"))
-    return plain, Search(candidates, settings.most_terms)
+    return Search(candidates, settings.most_terms)
+
+
+def _states(peak: Peak) -> Floats:
+    """(nodes, taxa): scaled abundances along the paths."""
+    return np.exp(peak.state.path) * peak.model.grid.present
 
 
 def _known_terms(study: Study, settings: GreyBoxSettings) -> list[Term]:
@@ -115,8 +106,8 @@ def _known_terms(study: Study, settings: GreyBoxSettings) -> list[Term]:
     return terms
 
 
-def _told(plain: Model, terms: list[Term], settings: GreyBoxSettings) -> Model:
-    x, scaled = step_states(plain.likelihood, plain.point), plain.likelihood.scaled
+def _told(plain: Fitted, terms: list[Term], settings: GreyBoxSettings) -> Fitted:
+    x, scaled = _states(plain.peak), plain.peak.model.grid.scaled
     parts = []
     for term in terms:
         part = term_part(term, (CONSTANT_MEAN,) * constant_count(term.formula), x, scaled)
@@ -124,7 +115,7 @@ def _told(plain: Model, terms: list[Term], settings: GreyBoxSettings) -> Model:
             raise InputError(
                 f"known_terms: '{term.formula}' is zero or has no value on these data."
             )
-        part.sd[0] = TERM_SDS[0] * np.exp(plain.point.hierarchy.log_pace)
+        part.sd[0] = TERM_SDS[0] * np.exp(plain.peak.state.hierarchy.log_pace)
         parts.append(part)
     # Without the linear effects, the start could be far from the data.
     model = plain.refitted(parts)

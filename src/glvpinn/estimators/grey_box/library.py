@@ -7,14 +7,14 @@ from itertools import combinations, permutations, product
 import numpy as np
 
 from glvpinn.core.arrays import Flags, Floats
-from glvpinn.core.correction import ABSENT, NETWORK_SCALE, Layer, Term
+from glvpinn.core.correction import NETWORK_SCALE, Term
 from glvpinn.core.formula import constant_count, evaluate, names_in, source_count
-from glvpinn.estimators.grey_box.likelihood import Part
+from glvpinn.estimators.grey_box.parts import CONSTANT_MEAN, CONSTANT_SD, Part
 from glvpinn.estimators.grey_box.settings import NETWORK, GreyBoxSettings
-from glvpinn.estimators.posterior.course import Scaled
+from glvpinn.inference.dynamics import SIMPSON
+from glvpinn.inference.scaling import Scaled
 
-# The prior of log K, in its taxon's typical abundance, and the values that a search starts from.
-CONSTANT_MEAN, CONSTANT_SD = np.log(0.5), 1.2
+# The values of log K that a search starts from, in its taxon's typical abundance.
 CONSTANTS = ((), (-2.4, -1.3, -0.2, 0.9), (-1.5, 0.0))  # for formulas with none, one and two
 # Prior SDs to try for a coefficient and for output weights, in the community's pace.
 TERM_SDS, NETWORK_SDS = (0.5,), (0.03, 0.1, 0.25, 0.6)
@@ -24,6 +24,7 @@ HIGHEST, SLOPE = 2.0, 2.2
 OFFSETS = (-0.75, -0.25, 0.25, 0.75)
 PAIR_DIRECTIONS = np.array([[1, 0], [1, 1], [0, 1], [-1, 1]])
 WIDE_DIRECTIONS = 6  # random ones, for a part that reads all the paired taxa
+MOST_COLUMNS = 160  # screened at once, since the work grows with their square
 
 
 @dataclass(frozen=True, eq=False)
@@ -34,21 +35,12 @@ class Family:
     allowed: Flags  # (candidates, targets)
     sds: tuple[float, ...]
 
-    def features(self, x: Floats, scaled: Scaled) -> Floats:
-        """(candidates, coefficients, points) at scaled abundances (taxa, points)."""
-        if self.parts[0].hidden is None:
-            return np.array([[term_values(part, x, scaled) / part.size] for part in self.parts])
-        hidden = np.array([part.hidden for part in self.parts])
-        scales = np.full(len(x), NETWORK_SCALE)
-        return Layer(scales, hidden[:, :-1].mT, hidden[:, -1], hidden).hidden(x, x[:0])
-
-
-def term_values(part: Part, x: Floats, scaled: Scaled) -> Floats:
-    taxa = list(part.term.taxa)
-    units = scaled.abundance_units[taxa]
-    constants = np.exp(np.pad(part.values[1:], (0, 3 - len(part.values)))) * units[:2]
-    abundances = (x[taxa] * units[:, None]).clip(ABSENT)
-    return evaluate(part.term.formula, [*abundances, *constants], np)
+    def means(self, x: Floats, units: Floats) -> Floats:
+        """(nodes, candidates × coefficients): their bases over the steps of `Steps.x`."""
+        points = x.reshape(-1, x.shape[-1])
+        bases = (part.basis(points, units).reshape(3, -1) for part in self.parts)
+        means = np.hstack([(SIMPSON @ basis).reshape(x.shape[1], -1) for basis in bases])
+        return np.where(np.isfinite(means), means, 0)
 
 
 def term_part(term: Term, constants: tuple[float, ...], x: Floats, scaled: Scaled) -> Part:
@@ -56,7 +48,7 @@ def term_part(term: Term, constants: tuple[float, ...], x: Floats, scaled: Scale
     count = len(constants)
     mean, sd = np.array([(0.0, 1.0), *[(CONSTANT_MEAN, CONSTANT_SD)] * count]).T
     part = Part(term, np.array([0.0, *constants]), mean, sd)
-    return replace(part, size=float(np.sqrt(np.mean(term_values(part, x, scaled) ** 2))))
+    return replace(part, size=float(np.sqrt(np.mean(part.basis(x, scaled.abundance_units) ** 2))))
 
 
 def families(
@@ -87,7 +79,14 @@ def families(
         if len(paired) > 2:
             directions = rng.standard_normal((WIDE_DIRECTIONS, len(paired)))
             found.append(_network([tuple(paired)], directions, acting))
-    return [family for family in found if family.allowed.any()]
+    return [piece for family in found for piece in _pieces(family) if piece.allowed.any()]
+
+
+def _pieces(family: Family) -> Iterator[Family]:
+    count = MOST_COLUMNS // max((part.coefficients for part in family.parts), default=1)
+    for first in range(0, len(family.parts), count):
+        some = slice(first, first + count)
+        yield Family(family.parts[some], family.allowed[some], family.sds)
 
 
 def _placements(form: str, formula: str, taxa: int, paired: list[int]) -> Iterator[Term]:

@@ -11,8 +11,8 @@ from scipy.special import stdtr
 from glvpinn.core.arrays import Floats
 from glvpinn.core.correction import Identity
 from glvpinn.core.study import Study, Subject
-from glvpinn.estimators.grey_box.model import Model
-from glvpinn.estimators.posterior.course import Scaled
+from glvpinn.estimators.grey_box.model import Fitted
+from glvpinn.estimators.grey_box.subsets import predictives, refitted_to
 
 log = logging.getLogger(__name__)
 
@@ -40,23 +40,23 @@ def time_series(study: Study) -> list[Subject]:
     return [subject for subject in study.subjects if subject.times[-1] > subject.times[0]]
 
 
-def hold_out(
-    scaled: Scaled, fit: Callable[[Scaled], tuple[Model, Model]], folds: int | None
-) -> HeldOut:
-    """`fit` gives the plain and the searched model of some subjects."""
-    subjects = time_series(scaled.study)
+def hold_out(plain: Fitted, search: Callable[[Fitted], Fitted], folds: int | None) -> HeldOut:
+    """`plain` is gLV fitted to all subjects, which gives each fold its starting values."""
+    study = plain.peak.model.grid.scaled.study
+    subjects = time_series(study)
     folds = min(folds or (FOLDS if len(subjects) > MOST_SINGLY else MOST_SINGLY), len(subjects))
     gains = []
     picked: Counter[Identity] = Counter()
     for fold in range(folds):
         log.info("Testing on held-out subjects: fold %d of %d", fold + 1, folds)
         held = subjects[fold::folds]
-        plain, searched = fit(scaled.only(s for s in scaled.study.subjects if s not in held))
+        trained = refitted_to(plain, [s for s in study.subjects if s not in held])
+        searched = search(trained)
         picked.update(part.term.identity for part in searched.parts)
-        for subject in held:
-            alone = scaled.only([subject])
-            gains.append(
-                searched.predictive(alone) - plain.predictive(alone) if searched.parts else 0.0
-            )
-    clipped = np.nan_to_num(gains).clip(-BLOW_UP, BLOW_UP)
+        if searched.parts:
+            ours, theirs = (predictives(m, held, plain.peak) for m in (searched, trained))
+            gains.append(ours - theirs)
+        else:
+            gains.append(np.zeros(len(held)))
+    clipped = np.nan_to_num(np.concatenate(gains)).clip(-BLOW_UP, BLOW_UP)
     return HeldOut(clipped, {identity: count / folds for identity, count in picked.items()})

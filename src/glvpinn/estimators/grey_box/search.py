@@ -1,24 +1,36 @@
-"""Add parts one at a time while the evidence grows, and then question each of them again."""
+"""Add, swap and drop parts while the evidence grows. Screening proposes, and a refit decides."""
 
 from collections import Counter
+from collections.abc import Hashable
 from dataclasses import replace
+from typing import NamedTuple
 
 import numpy as np
 
-from glvpinn.core.correction import Identity
 from glvpinn.estimators.grey_box.library import Family
-from glvpinn.estimators.grey_box.likelihood import Part
-from glvpinn.estimators.grey_box.model import Model
+from glvpinn.estimators.grey_box.model import Fitted
+from glvpinn.estimators.grey_box.parts import Part
 from glvpinn.estimators.grey_box.screening import Offer, screen
 
 EXPECTED = 0.3  # parts of each form, before the data are seen
-# These four are in log evidence.
+# These five are in log evidence.
 UNNAMED_COST = 1.0  # what a part without a name must gain besides
 NAME_WORTH = 5.0  # and further, to win against a named term, whose shape it can always mimic
 LINEAR_COST = 2.0  # what a linear effect must gain to stay beside a term of the same source
-OVERLOOKED = 3.0  # by screening, which keeps the noise levels and the linear effects as they are
+SWAP_COST = 0.5  # about the error of an evidence
+OVERLOOKED = 3.0  # by screening, which keeps the noise levels as they are
 MISSES = 3  # refits that may disappoint before the search ends
-RIVAL_SHARE = 0.7  # of the best candidate's gain
+MOST_STEPS = 6  # and one more for each part
+
+
+class Move(NamedTuple):
+    offer: Offer
+    cost: float  # what it must gain in log evidence
+    rank: float
+
+    @property
+    def key(self) -> Hashable:
+        return _key(self.offer.target, self.offer.parts)
 
 
 class Search:
@@ -32,74 +44,85 @@ class Search:
         }
         self._places = Counter(form for form, _, _ in places)
 
-    def grown(self, model: Model) -> Model:
-        while len(model.parts) < self.most:
-            trials = (self._with(model, part) for _, part in self._ranked(model)[:MISSES])
-            better = next((t for t in trials if self._score(t) > self._score(model)), None)
-            if better is None:
+    def run(self, model: Fitted, thorough: bool = True) -> Fitted:
+        """If `thorough`, it also refits the moves that screening finds a little too weak."""
+        tried: set[Hashable] = set()
+        for _ in range(MOST_STEPS + self.most):
+            if model.evidence == -np.inf:
+                break
+            moves = self._moves(model, OVERLOOKED * thorough)
+            moves = [move for move in moves if move.key not in tried]
+            if (better := self._improved(model, moves, tried)) is None:
                 break
             model = better
         return model
 
-    def revised(self, model: Model) -> Model:
-        """The parts of the result carry their `support`."""
-        # Several parts in one rate may together mimic a single better one.
-        for target, count in Counter(part.term.target for part in model.parts).items():
-            if count > 1:
-                without = model.refitted([p for p in model.parts if p.term.target != target])
-                model = max([model, *self._rivals(without, target)], key=self._preference)
-        for identity in [part.term.identity for part in reversed(model.parts)]:
-            model = self._questioned(model, identity)
-        return model
+    def supported(self, model: Fitted) -> Fitted:
+        """Without the parts that a refit can spare. The others carry their `support`."""
+        supports = {}
+        for part in reversed(model.parts):
+            identity = part.term.identity
+            without = model.refitted([p for p in model.parts if p.term.identity != identity])
+            supports[identity] = model.evidence - without.evidence
+            if supports[identity] < self._cost(part):
+                model = without
+        parts = [
+            replace(part, term=replace(part.term, support=supports[part.term.identity]))
+            for part in model.parts
+        ]
+        return model.relabelled(sorted(parts, key=lambda part: -part.term.support))
 
-    def _score(self, model: Model) -> float:
-        return model.evidence - sum(map(self._cost, model.parts))
+    def _improved(self, model: Fitted, moves: list[Move], tried: set[Hashable]) -> Fitted | None:
+        """Rates hardly bear on each other's terms, so their best moves are first tried at once."""
+        together = self._together(model, moves)
+        attempts = [together] * (len(together) > 1) + [[move] for move in moves[:MISSES]]
+        for attempt in attempts:
+            targets = {move.offer.target for move in attempt}
+            parts = [part for part in model.parts if part.term.target not in targets]
+            trial = model.refitted(parts + [p for move in attempt for p in move.offer.parts])
+            better = trial.evidence - model.evidence > sum(move.cost for move in attempt)
+            if better or len(attempt) == 1:
+                tried.update(move.key for move in attempt)
+            if better:
+                return trial
+        return None
 
-    def _preference(self, model: Model) -> float:
-        return self._score(model) - NAME_WORTH * sum(p.hidden is not None for p in model.parts)
+    def _together(self, model: Fitted, moves: list[Move]) -> list[Move]:
+        counts = Counter(part.term.target for part in model.parts)
+        chosen: dict[int, Move] = {}
+        for move in moves:
+            target, parts, gain = move.offer
+            fits = counts.total() - counts[target] + len(parts) <= self.most
+            if target not in chosen and gain > move.cost and fits:
+                chosen[target], counts[target] = move, len(parts)
+        return list(chosen.values())
+
+    def _moves(self, model: Fitted, overlooked: float) -> list[Move]:
+        """The promising ones, best first."""
+        moves = []
+        for offer in screen(model, self.families):
+            old = [part for part in model.parts if part.term.target == offer.target]
+            cost = sum(map(self._cost, offer.parts)) - sum(map(self._cost, old))
+            unnamed = sum(not p.named for p in offer.parts) - sum(not p.named for p in old)
+            adds = any(part not in old for part in offer.parts)
+            rank = offer.gain - cost - NAME_WORTH * unnamed * adds
+            if adds and len(offer.parts) <= len(old):
+                cost += NAME_WORTH * unnamed + SWAP_COST
+            # The noise levels fall only where a part is added, or a more pliable one comes in.
+            allowance = overlooked * (len(offer.parts) > len(old) or (adds and unnamed > 0))
+            fits = len(model.parts) - len(old) + len(offer.parts) <= self.most
+            if fits and offer.gain + allowance > cost:
+                moves.append(Move(offer, cost, rank))
+        return sorted(moves, key=lambda move: (move.offer.gain <= move.cost, -move.rank))
 
     def _cost(self, part: Part) -> float:
         """The log prior odds against it. The more places a form could take, the higher."""
         odds = float(np.log(self._places[part.term.form] / EXPECTED))
-        return odds + UNNAMED_COST * (part.hidden is not None)
-
-    def _ranked(self, model: Model, target: int | None = None) -> list[Offer]:
-        if not self.families or model.evidence == -np.inf:
-            return []
-        offers = [o for o in screen(model, self.families, target) if model.has_room_for(o.part)]
-        net = [Offer(gain - self._cost(part) + OVERLOOKED, part) for gain, part in offers]
-        return sorted((offer for offer in net if offer.gain > 0), key=lambda offer: -offer.gain)
-
-    def _rivals(self, without: Model, target: int, held: Part | None = None) -> list[Model]:
-        """The model with each promising candidate for this target, other than the `held` one."""
-        ranked = self._ranked(without, target)
-        return [
-            self._with(without, part)
-            for gain, part in ranked
-            if gain + NAME_WORTH * (part.hidden is None) > RIVAL_SHARE * ranked[0].gain
-            and not (held and _alike(part, held))
-        ]
-
-    def _questioned(self, model: Model, identity: Identity) -> Model:
-        """The best of keeping a part, dropping it, and putting a rival in its place."""
-        (part,) = (part for part in model.parts if part.term.identity == identity)
-        without = model.refitted([p for p in model.parts if p.term.identity != identity])
-        rivals = [model, *self._rivals(without, part.term.target, part)]
-        if not (worthy := [m for m in rivals if self._score(m) > self._score(without)]):
-            return without
-        best = max(worthy, key=self._preference)
-        identity = identity if best is model else best.parts[-1].term.identity
-        return best.annotated({identity: {"support": best.evidence - without.evidence}})
-
-    def _with(self, model: Model, part: Part) -> Model:
-        """A term of one source takes the place of that source's linear effect, if it can."""
-        model = model.refitted([*model.parts, part])
-        if part.hidden is not None or len(part.term.sources) != 1:
-            return model
-        *others, fitted = model.parts
-        simpler = model.refitted([*others, replace(fitted, replaces=True)])
-        return simpler if simpler.evidence > model.evidence - LINEAR_COST else model
+        beside = part.can_replace and not part.replaces
+        return odds + UNNAMED_COST * (not part.named) + LINEAR_COST * beside
 
 
-def _alike(one: Part, other: Part) -> bool:
-    return one.term.identity == other.term.identity and np.allclose(one.sd, other.sd, rtol=0.4)
+def _key(target: int, parts: list[Part]) -> Hashable:
+    widths = (0 if part.named else round(np.log(part.sd[0])) for part in parts)
+    pairs = zip(parts, widths, strict=True)
+    return target, frozenset((part.term.identity, part.replaces, width) for part, width in pairs)
