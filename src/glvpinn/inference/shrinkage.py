@@ -11,7 +11,6 @@ from glvpinn.inference.prior import choose
 from glvpinn.inference.regression import Priors, Values
 from glvpinn.inference.state import Model, State
 
-INFLATE = 1
 RANGE_PULL = 0.25  # the precision with which a uniform prior holds a draw near the last one
 
 
@@ -41,7 +40,6 @@ class Shrinkage:
         if model.varied:
             self._offsets /= [variances["growth_spread"], variances["limitation_spread"]]
         self._jump_variance = variances["drift"][:, None] * model.grid.courses.variances[:, None]
-        self._jump_variance = self._jump_variance * (INFLATE if rng else 1)
         self._jumps = state.jump_weights / self._jump_variance[state.memory]
 
     def values(self, block: Block) -> Values:

@@ -84,7 +84,7 @@ class Rate:
             crossed = rows[:, [*range(present), -1]].reshape(count, -1, present + 1)
             curvatures = rows[each[:, :, None], present + each[:, None]]
             self.trials.append(Trials(family, curvatures, crossed))
-        self.now, self.priors = regression.now.rest, regression.priors
+        self.now, self.priors = regression.rest, regression.priors
         precision, system = self.priors.precision, regression.system[:present]
         self.curvature = system[:, :present] - np.diag(precision)
         self.pull = system[:, -1] - precision * self.priors.mean
