@@ -116,7 +116,7 @@ class Linearised:
             ]
         )
 
-    def joint(self, precisions: Floats) -> Smoother:
+    def joint(self, precisions: Floats, residuals: Floats) -> Smoother:
         grid, state, taxa = self.model.grid, self.state, self.model.taxa
         nodes, size = len(grid.span), taxa + self.model.influences + 1
         loadings = np.ascontiguousarray(state.loadings)
@@ -130,24 +130,24 @@ class Linearised:
         rows[:, :taxa, :taxa], rows[:, :, -1] = np.eye(taxa), 1
         if self.sites.shares is not None:
             rows[:, -1, :taxa], rows[:, -1, -1] = self.sites.shares, 0
-        return Smoother(Linear(*maps, variance, rows, precisions), forcing, self.sites.residuals)
+        return Smoother(Linear(*maps, variance, rows, precisions), forcing, residuals)
 
-    def single(self, taxon: int, precisions: Floats, sample_offsets: Floats) -> Smoother:
-        grid, sites, own = self.model.grid, self.sites, slice(taxon, taxon + 1)
+    def single(self, taxon: int, precisions: Floats, residuals: Floats) -> Smoother:
+        grid, own = self.model.grid, slice(taxon, taxon + 1)
         slopes = self.steps.slopes[:, :, own, None].copy()
         maps = transitions(
             slopes, grid.span, grid.moving[:, own].copy(), np.empty((1, 0)), self.decay, 1
         )
-        rows, residuals = np.ones(maps[0].shape), sites.residuals[:, own] - sample_offsets[:, None]
+        rows = np.ones(maps[0].shape)
         linear = Linear(*maps, self.disturbances[:, own], rows, precisions[:, own])
-        return Smoother(linear, -self.steps.disturbance[:, own], residuals)
+        return Smoother(linear, -self.steps.disturbance[:, own], residuals[:, own])
 
-    def sample_offsets(self, precisions: Floats) -> Smoother:
+    def sample_offsets(self, precisions: Floats, residuals: Floats) -> Smoother:
         """Given the path."""
         nodes = len(precisions)
         rows, ones = np.ones((*precisions.shape, 1)), np.ones((nodes, 1, 1))
         linear = Linear(0 * ones, ones, OFFSET_VARIANCE * ones[:, 0], rows, precisions)
-        return Smoother(linear, np.zeros((nodes, 1)), self.sites.residuals)
+        return Smoother(linear, np.zeros((nodes, 1)), residuals)
 
     def influence(self, disturbances: Floats, loadings: Floats) -> Smoother:
         """Given what it and the taxa's own disturbances add up to, as (nodes, taxa)."""

@@ -8,6 +8,7 @@ import numpy as np
 
 from glvpinn.core.arrays import Floats
 from glvpinn.inference.search import Peak
+from glvpinn.inference.shaping import Tilt
 from glvpinn.inference.state import State
 from glvpinn.inference.sweep import Sweep
 
@@ -15,6 +16,7 @@ log = logging.getLogger(__name__)
 
 PATHS = 100
 DRAWS_A_SWEEP = 3
+RENEWAL = 0.05  # the weight of the latest sweep in the levels' usual freedom
 
 
 @dataclass(frozen=True, eq=False)
@@ -28,9 +30,13 @@ def sample(peak: Peak, warm_up: int, draws: int, rng: np.random.Generator) -> Dr
     """`warm_up` counts draws too."""
     model, state = peak.model, replace(peak.state, doubt=0 * peak.state.doubt)
     kept: list[State] = []
+    tilt: Tilt | None = None
+    usual = peak.freedom
     paths, none, sweeps = [], np.empty(0), ceil(draws / DRAWS_A_SWEEP)
-    for sweep in range(-ceil(warm_up / DRAWS_A_SWEEP), sweeps):
-        outcome = Sweep(model, state, rng).run(DRAWS_A_SWEEP)
+    for count, sweep in enumerate(range(-ceil(warm_up / DRAWS_A_SWEEP), sweeps), start=1):
+        outcome = Sweep(model, state, rng, tilt).run(DRAWS_A_SWEEP)
+        tilt = tilt.averaged(outcome.tilt, count) if tilt and outcome.tilt else outcome.tilt
+        usual = usual + RENEWAL * (outcome.evidence.freedom - usual)
         if sweep >= 0:
             kept += [
                 replace(each, path=none, influences=none, sample_offsets=none, doubt=none)
@@ -40,6 +46,6 @@ def sample(peak: Peak, warm_up: int, draws: int, rng: np.random.Generator) -> Dr
                 paths.append([state.path, outcome.bend])
             if (sweep + 1) % ceil(sweeps / 3) == 0 or sweep + 1 == sweeps:
                 log.info("Draw %d of %d", min(len(kept), draws), draws)
-        levels = model.levels.drawn(state.levels, outcome.evidence, peak.freedom, rng)
+        levels = model.levels.drawn(state.levels, outcome.evidence, usual, rng)
         state = replace(outcome.state, levels=levels)
     return Draws(kept[:draws], state, np.array(paths))

@@ -93,7 +93,7 @@ class Levels:
 
         A step that followed the present freedom would linger where the levels are too large.
         """
-        root = self._whitener(2 * usual)
+        root = self._whitener(np.maximum(2 * usual, evidence.freedom))
         white = SHARE_OF_STEP * root @ self._slope(logs, evidence)
         white += np.sqrt(SHARE_OF_STEP * (2 - SHARE_OF_STEP)) * rng.standard_normal(len(logs))
         return moved(logs, white @ root)

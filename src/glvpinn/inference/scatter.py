@@ -7,6 +7,8 @@ from glvpinn.inference.blocks import Linearised
 from glvpinn.inference.heavy_tails import draw_tails, log_weight_prior, weights_for
 from glvpinn.inference.levels import Evidence
 
+STRIDE = 1.0  # how far a draw may move a taxon's log abundances where no reading would notice
+
 
 class Scatter:
     def __init__(self, near: Linearised, rng: np.random.Generator | None) -> None:
@@ -15,8 +17,11 @@ class Scatter:
         squares = ((errors**2 + state.doubt) * sites.precisions)[sites.plain]
         self.tails = state.tails if rng is None else draw_tails(squares, rng)
         self._weights = weights_for(squares, self.tails, rng)
-        self.precisions = sites.precisions.copy()
-        self.precisions[sites.plain] *= self._weights
+        self._own = sites.precisions.copy()
+        self._own[sites.plain] *= self._weights
+        self.precisions, self.residuals = self._own, sites.residuals
+        if rng is not None:
+            self._hold_unnoticed(sites.residuals - errors)
         self._variances = 1 / np.where(self.precisions > 0, self.precisions, np.inf)
         # The smoothers fill these with the log-likelihood's slopes by each error and disturbance,
         # and with those of the log determinant by their variances.
@@ -27,9 +32,19 @@ class Scatter:
         """The variance of each error given all readings."""
         return (self._variances - self._variances**2 * self.errors[1]).clip(0)
 
+    def _hold_unnoticed(self, now: Floats) -> None:
+        """The linear model cannot see that a rare taxon would be noticed if it were common."""
+        grid = self.near.model.grid
+        readings = np.add.reduceat(grid.seen, grid.starts[:-1], dtype=int)[grid.subject]
+        held = np.pad(grid.seen / readings.clip(1) / STRIDE**2, [(0, 0), (0, 1)])
+        self.precisions = self._own + held
+        share = np.divide(held, self.precisions, np.zeros(held.shape), where=held > 0)
+        self.residuals = (1 - share) * self.residuals + share * now
+
     def evidence(self) -> dict[str, Evidence]:
         near, grid = self.near, self.near.model.grid
-        errors = np.array([self.errors[0] ** 2, self.errors[1]]) * self._variances
+        left = near.sites.residuals - self.residuals + self.errors[0] * self._variances
+        errors = np.array([self._own * left**2, (self._own > 0) - self._own * self.doubt()])
         learnt = (errors * near.sites.from_measurement).sum(axis=1)
         moves = np.array([self.disturbances[0] ** 2, self.disturbances[1]]) * grid.exposure
         upsets = [np.bincount(grid.course_step, m, grid.courses.size + 1) for m in moves.sum(2)]

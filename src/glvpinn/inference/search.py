@@ -31,13 +31,13 @@ class Peak:
     settled: bool
 
 
-def climb(model: Model, state: State, rounds: int, learn: bool = True) -> Peak:
+def climb(model: Model, state: State, rounds: int, learn: bool = True, shaped: bool = True) -> Peak:
     """Gauss–Newton steps. The levels and the hierarchy follow, if it is to `learn` them."""
     before, settled = -np.inf, False
     step: Floats = np.zeros(len(state.levels))
     haste = np.ones(len(state.levels))
     for _ in range(rounds):
-        outcome = Sweep(model, state, None).run()
+        outcome = Sweep(model, state, None, shaped=shaped).run()
         if not np.isfinite(outcome.log_evidence):
             raise ArithmeticError("the model cannot follow these data")
         levels, hierarchy = state.levels, state.hierarchy

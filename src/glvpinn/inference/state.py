@@ -16,7 +16,6 @@ from glvpinn.inference.prior import Hierarchy, Prior
 from glvpinn.model.measurement import Measurement, Readings
 
 SEARCH_TAILS = 6.0
-FIRST_LOADING = 0.3  # at zero, a search would have no slope to follow
 
 
 class Terms(Protocol):
@@ -117,7 +116,7 @@ class State:
             jumps=np.zeros((taxa, steps)),
             jump_weights=np.ones((taxa, steps)),
             memory=len(MEMORIES) - 2,
-            loadings=np.full((taxa, model.influences), FIRST_LOADING),
+            loadings=np.zeros((taxa, model.influences)),
             offsets=np.zeros((len(grid.starts) - 1, 2, taxa)),
             path=grid.guess,
             influences=np.zeros((nodes, model.influences)),

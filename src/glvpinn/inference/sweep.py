@@ -15,8 +15,9 @@ from glvpinn.inference.blocks import Block, Linearised, blocks_of, whitened_slop
 from glvpinn.inference.levels import Evidence
 from glvpinn.inference.regression import Regression, Values
 from glvpinn.inference.scatter import Scatter
+from glvpinn.inference.shaping import Tilt, pulls_of, reach_of, tilt_of
 from glvpinn.inference.shrinkage import Shrinkage
-from glvpinn.inference.smoother import Smoother
+from glvpinn.inference.smoother import Smoothed, Smoother
 from glvpinn.inference.state import Model, State
 
 HEADROOM = 1.5  # how far a log abundance may rise in one sweep, above its reading or itself
@@ -32,18 +33,31 @@ class Outcome(NamedTuple):
     log_evidence: float  # of the old state, by Laplace's approximation; only without `rng`
     variances: Floats  # of theta
     bend: Floats  # of the old path
+    tilt: Tilt | None  # only with `earlier` draws
 
 
 class Sweep:
-    def __init__(self, model: Model, state: State, rng: np.random.Generator | None) -> None:
-        self.model, self.state, self.rng = model, state, rng
+    """The `tilt` comes from earlier sweeps. Only one that is `shaped` follows the states' volume."""
+
+    def __init__(
+        self,
+        model: Model,
+        state: State,
+        rng: np.random.Generator | None,
+        tilt: Tilt | None = None,
+        shaped: bool = True,
+    ) -> None:
+        self.model, self.state, self.rng, self.shaped = model, state, rng, shaped
+        self.tilt = tilt
         self.near = Linearised(model, state)
         self.scatter = Scatter(self.near, rng)
         self.shrinkage = Shrinkage(model, state, self.near.variances, rng)
         self.sample_offsets = state.sample_offsets
         self.log_evidence = 0.0
+        if not np.isfinite(self.scatter.precisions).all():
+            raise ArithmeticError("the model cannot follow these data")
         if not model.joint:
-            smoother = self.near.sample_offsets(self.scatter.precisions)
+            smoother = self.near.sample_offsets(self.scatter.precisions, self.scatter.residuals)
             self.sample_offsets = smoother.draw(rng)[0][:, 0]
             by_error = smoother.determinant_slopes(smoother.forcing, smoother.forcing)[0]
             self.scatter.errors[:] = smoother.mean().by_fit, by_error
@@ -61,8 +75,14 @@ class Sweep:
             earlier.append(self._coefficients(regressions, shrinkage, False)[0])
             shrinkage = Shrinkage(model, earlier[-1], self.near.variances, rng)
         state, means, variances = self._coefficients(regressions, shrinkage, True)
+        forcings = [self.near.forcing_of(each) for each in (*earlier, state)]
+        smoothed = [
+            [smoother.mean(_on_states(forcing, block, smoother)) for forcing in forcings]
+            for block, smoother in zip(blocks, smoothers, strict=True)
+        ]
+        tilt = tilt_of(self.near, smoothed) if earlier else None
         state = replace(
-            self._with_paths(state, regressions, smoothers),
+            self._with_paths(state, forcings[-1], smoothers, [own[-1] for own in smoothed]),
             tails=self.scatter.tails,
             doubt=self.scatter.doubt() * (rng is None),
             **shrinkage.courses(state.jumps, variances.jumps, rng),
@@ -74,12 +94,15 @@ class Sweep:
         of_theta = variances.rest[:, model.influences :]
         gathered = model.levels.gathered(evidence)
         *earlier, state = map(self._with_exact_limitation, [*earlier, state])
-        return Outcome(state, earlier, gathered, self.log_evidence, of_theta, self.near.steps.bend)
+        bend = self.near.steps.bend
+        return Outcome(state, earlier, gathered, self.log_evidence, of_theta, bend, tilt)
 
     def smoother(self, block: Block) -> Smoother:
+        precisions, residuals = self.scatter.precisions, self.scatter.residuals
         if self.model.joint:
-            return self.near.joint(self.scatter.precisions)
-        return self.near.single(block.taxa.start, self.scatter.precisions, self.sample_offsets)
+            return self.near.joint(precisions, residuals)
+        residuals = residuals - self.sample_offsets[:, None]
+        return self.near.single(block.taxa.start, precisions, residuals)
 
     def regression(
         self, block: Block, smoother: Smoother, features: Floats, targets: Indices
@@ -87,9 +110,7 @@ class Sweep:
         """It also notes what the block's states say of the noise."""
         model, grid, taxa = self.model, self.model.grid, block.taxa
         size = taxa.stop - taxa.start
-        reach = np.zeros((2, *smoother.forcing.shape))
-        reach[..., :size] = self.near.steps.x[::2, :, taxa] * grid.span[:, None] / 2
-        reach[1, :, size:-1] = grid.span[:, None]
+        reach = reach_of(self.near, block, smoother.forcing.shape[1])
         by_error, by_disturbance, by_feedback = smoother.determinant_slopes(*reach)
         self.scatter.errors[1, :, slice(None) if model.joint else taxa] = by_error
         self.scatter.disturbances[1, :, taxa] = by_disturbance[:, :size]
@@ -102,8 +123,10 @@ class Sweep:
         starts = np.append(0, used.sum(axis=1).cumsum())[grid.starts]
         now, priors = self.shrinkage.values(block), self.shrinkage.priors(block)
         slopes = whitened_slopes(smoother, features, targets)
-        pulls = self._shaping(block, by_feedback)
+        pulls = pulls_of(self.near, block, -by_feedback * self.shaped)
         regression = Regression(block, slopes, errors, starts, now, priors, pulls)
+        if self.tilt:
+            self.tilt.add_to(regression, model.influences)
         if model.terms:
             self._penalise(block, regression)
         return regression
@@ -142,21 +165,17 @@ class Sweep:
         return state, Values(offsets[1], jumps[1], rest[1]), Values(offsets[2], jumps[2], rest[2])
 
     def _with_paths(
-        self, new: State, regressions: list[Regression], smoothers: list[Smoother]
+        self, new: State, forcing: Floats, smoothers: list[Smoother], means: list[Smoothed]
     ) -> State:
         model, old, grid, rng = self.model, self.state, self.model.grid, self.rng
-        forcing = self.near.forcing_of(new)
         change, left = np.zeros((2, *old.path.shape))
         influences, sample_offsets = old.influences, self.sample_offsets
-        for regression, smoother in zip(regressions, smoothers, strict=True):
-            taxa, added = regression.block.taxa, np.zeros(smoother.forcing.shape)
-            own = slice(taxa.stop - taxa.start)
-            added[:, own] = forcing[:, taxa]
+        for block, smoother, mean in zip(blocks_of(model), smoothers, means, strict=True):
+            taxa, own = block.taxa, slice(block.taxa.stop - block.taxa.start)
             # The levels go by the new coefficients, which fit this linear model as they should.
-            mean = smoother.mean(added)
             self.scatter.errors[0, :, slice(None) if model.joint else taxa] = mean.by_fit
             self.scatter.disturbances[0, :, taxa] = mean.by_forcing[:, own]
-            states, disturbances = smoother.draw(rng, added)
+            states, disturbances = smoother.draw(rng, _on_states(forcing, block, smoother))
             change[:, taxa], left[:, taxa] = states[:, own], disturbances[:, own]
         if model.joint:
             influences, sample_offsets = influences + states[:, model.taxa : -1], states[:, -1]
@@ -179,26 +198,6 @@ class Sweep:
         offsets[:, 1] = (old + np.log1p(change.clip(-0.8))).clip(-WIDEST_OFFSET, WIDEST_OFFSET)
         return replace(new, offsets=offsets)
 
-    def _shaping(self, block: Block, by_feedback: Floats) -> Values:
-        """M and the loadings also shape the covariances, which no regression on a path can see."""
-        grid, taxa, hidden = self.model.grid, block.taxa, self.model.influences
-        size, own = taxa.stop - taxa.start, np.arange(taxa.stop - taxa.start)
-        slopes = -by_feedback[:, :size] * grid.moving[:, taxa, None]
-        slopes[:, own, own] *= self.near.steps.limitation[:, taxa]
-        rest, total = np.zeros(self.shrinkage.rest.shape), slopes.sum(axis=0)
-        rest[taxa, hidden + 1 :][:, taxa] = total[:, :size]
-        if self.model.joint:
-            rest[:, :hidden] = total[:, size:-1]
-        if terms := self.model.terms:
-            directions = np.zeros((len(slopes), self.model.taxa, self.model.taxa))
-            directions[:, taxa, taxa] = -by_feedback[:, :size, :size] * grid.moving[:, taxa, None]
-            added = terms.along(self.near.steps.mean, self.state.theta, directions)
-            rest[:, hidden + grid.scaled.shape[1] :] = added
-        limitation = np.add.reduceat(slopes[:, own, own], grid.starts[:-1])
-        limitation *= np.diagonal(self.state.theta[:, 1:])[taxa]
-        offsets = np.hstack([0 * limitation, limitation])[:, : block.offsets]
-        return Values(offsets, np.empty(0), rest[block.cells])
-
     def _penalise(self, block: Block, regression: Regression) -> None:
         assert self.model.terms is not None
         excess, slopes = self.model.terms.penalty(self.state.theta)
@@ -209,3 +208,9 @@ class Sweep:
             system[np.ix_(cells, cells)] += own.T @ own
             system[cells, -1] += (own @ regression.rest[cells] - excess[taxon]) @ own
             self.log_evidence -= excess[taxon] @ excess[taxon] / 2
+
+
+def _on_states(forcing: Floats, block: Block, smoother: Smoother) -> Floats:
+    added = np.zeros(smoother.forcing.shape)
+    added[:, : block.taxa.stop - block.taxa.start] = forcing[:, block.taxa]
+    return added

@@ -19,7 +19,7 @@ from glvpinn.model.measurement import MODELS
 log = logging.getLogger(__name__)
 
 FIRST_STEPS, IDLE_STEPS, BUSY_STEPS = 10, 3, 64  # of a time course
-BUSY = 0.25  # effective degrees of freedom in a taxon's course
+BUSY = 1.0  # effective degrees of freedom in a taxon's course
 JOINT_WORK = 4e9  # readings × coefficients², which is the cost of one joint sweep
 
 
@@ -33,15 +33,16 @@ def find_peak(study: Study, settings: PosteriorSettings) -> Peak:
     peaks = []
     for kind in _kinds(study, settings):
         model = Model(grid, MODELS[kind], Prior(knowledge), full, _affords_joint(grid))
-        peak = climb(*refined(model, State.first(model)), 5)
+        peak = climb(*refined(model, State.first(model)), 5, shaped=False)
         peaks.append(climb(*refined(peak.model, peak.state), 10))
     best = max(peaks, key=lambda peak: peak.log_evidence)
     log.info("Measurement noise: %s", best.model.measurement.kind)
     if grid.courses.size:
+        best = climb(best.model, best.state, 8)
         busy = best.freedom[best.model.levels.blocks["drift"]].mean() > BUSY
         model, state = with_courses(best, Courses(scaled, BUSY_STEPS if busy else IDLE_STEPS))
-        best = climb(replace(model, joint=_affords_joint(model.grid)), state, 4)
-    return climb(*refined(best.model, best.state), 10)
+        best = climb(replace(model, joint=_affords_joint(model.grid)), state, 1)
+    return climb(*refined(best.model, best.state), 8)
 
 
 def _kinds(study: Study, settings: PosteriorSettings) -> list[NoiseKind]:
