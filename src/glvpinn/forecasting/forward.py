@@ -10,6 +10,7 @@ from glvpinn.core.fit import Fit
 from glvpinn.core.parameters import Parameters
 from glvpinn.core.seeds import stream
 from glvpinn.core.study import Study, Subject, edges_within
+from glvpinn.forecasting.starts import likely_starts
 from glvpinn.forecasting.surroundings import Surroundings, is_uncertain, with_offsets
 from glvpinn.model.measurement import measure
 
@@ -64,7 +65,10 @@ def simulate_forward(
     if ceiling is None:
         ceiling = CEILING * fit.study.largest_total
     starts = np.tile(_starts(fit.study, design), (count, 1))
-    if noise is not None and measured_start:
+    learnt = measured_start and variation is not None
+    if learnt and (likely := likely_starts(fit, design, starts[0], count, rng)) is not None:
+        starts = likely
+    elif noise is not None and measured_start:
         first = None if depths is None else depths[:1]
         moved = measure(noise, levels, starts[:, None], rng, first)[:, 0]
         starts = np.where(starts > 0, moved.clip(starts / START_RANGE, starts * START_RANGE), 0)

@@ -23,7 +23,7 @@ RENEWAL = 0.05  # the weight of the latest sweep in the levels' usual freedom
 class Draws:
     states: list[State]  # without their paths
     last: State
-    paths: Floats  # (some draws, 2, nodes, taxa): log abundances, and the bend of each step
+    paths: Floats  # (some draws, 3, nodes, taxa): log abundances, bends and disturbances
 
 
 def sample(peak: Peak, warm_up: int, draws: int, rng: np.random.Generator) -> Draws:
@@ -43,7 +43,7 @@ def sample(peak: Peak, warm_up: int, draws: int, rng: np.random.Generator) -> Dr
                 for each in (*outcome.earlier, outcome.state)
             ]
             if sweep % ceil(sweeps / PATHS) == 0:
-                paths.append([state.path, outcome.bend])
+                paths.append([state.path, outcome.steps.bend, outcome.steps.disturbance])
             if (sweep + 1) % ceil(sweeps / 3) == 0 or sweep + 1 == sweeps:
                 log.info("Draw %d of %d", min(len(kept), draws), draws)
         levels = model.levels.drawn(state.levels, outcome.evidence, usual, rng)

@@ -15,6 +15,8 @@ from glvpinn.inference.belief import Belief
 from glvpinn.inference.scaling import Scaled
 
 STATED, GROWTH, OWN, CROSS, FIRST_PERTURBATION = -1, 0, 1, 2, 3
+# A self-limitation, in e-folds between two samples. The data cannot tell a faster one from it.
+FASTEST = 8.0
 SIGNS = {
     "positive": (0.0, np.inf),
     "negative": (-np.inf, 0.0),
@@ -63,6 +65,7 @@ def gather(
     np.fill_diagonal(group[:, 1:], OWN)
     cross = group == CROSS
     lower, upper = np.full(shape, -np.inf), np.where(group == OWN, 0.0, np.inf)
+    lower[group == OWN] = -FASTEST / scaled.gap
     mean, precision = np.zeros(shape), np.ones(shape)
     uniform = np.zeros(shape, dtype=bool)
     if ranges is not None:

@@ -35,10 +35,11 @@ def noise_of(model: Model, states: list[State]) -> Noise:
     )
 
 
-def variation_of(model: Model, states: list[State]) -> Variation:
+def variation_of(model: Model, states: list[State], paths: Floats) -> Variation:
     courses, unit, sds = model.grid.courses, model.grid.scaled.time_unit, _sds(model, states)
     offsets = np.array([state.offsets for state in states])
-    rates = np.array([courses.rates(state.jumps, state.memory).T for state in states]) / unit
+    rates = np.array([courses.rates(state.jumps, state.memory).T for state in states])
+    rates = (rates + _common_disturbance(model, paths[:, 2].mean(axis=0))) / unit
     memories = np.array([MEMORIES[state.memory] for state in states])
     # That of the process whose typical step has the variance of a jump.
     drift = sds["drift"] * np.sqrt(2 / memories / -np.expm1(-2 / memories))[:, None]
@@ -70,6 +71,17 @@ def trajectories_of(model: Model, paths: Floats) -> tuple[Trajectory, ...]:
         x = np.exp(logs) * subject.present_at(times) * grid.scaled.abundance_units
         found.append(Trajectory(times, x.mean(axis=0), x.std(axis=0)))
     return tuple(found)
+
+
+def _common_disturbance(model: Model, disturbances: Floats) -> Floats:
+    """(steps, taxa): the mean rate that several subjects share beyond their course.
+
+    The prior shrinks a course, and a forecast that lacked the rest would drift off the group.
+    """
+    grid = model.grid
+    steps = grid.course_step == np.arange(grid.courses.size)[:, None]
+    several = np.array([len(set(grid.subject[step])) > 1 for step in steps], dtype=bool)[:, None]
+    return several * (steps @ (disturbances * grid.moving)) / (steps @ grid.exposure).clip(1e-12)
 
 
 def _sds(model: Model, states: list[State]) -> dict[str, Floats]:

@@ -7,7 +7,7 @@ from glvpinn.inference.blocks import Linearised
 from glvpinn.inference.heavy_tails import draw_tails, log_weight_prior, weights_for
 from glvpinn.inference.levels import Evidence
 
-STRIDE = 1.0  # how far a draw may move a taxon's log abundances where no reading would notice
+STRIDE = 1.0  # how far a sweep may move a taxon's log abundances where no reading would notice
 
 
 class Scatter:
@@ -19,9 +19,8 @@ class Scatter:
         self._weights = weights_for(squares, self.tails, rng)
         self._own = sites.precisions.copy()
         self._own[sites.plain] *= self._weights
-        self.precisions, self.residuals = self._own, sites.residuals
-        if rng is not None:
-            self._hold_unnoticed(sites.residuals - errors)
+        self._now = sites.residuals - errors
+        self.precisions, self.residuals = self._held()
         self._variances = 1 / np.where(self.precisions > 0, self.precisions, np.inf)
         # The smoothers fill these with the log-likelihood's slopes by each error and disturbance,
         # and with those of the log determinant by their variances.
@@ -32,14 +31,16 @@ class Scatter:
         """The variance of each error given all readings."""
         return (self._variances - self._variances**2 * self.errors[1]).clip(0)
 
-    def _hold_unnoticed(self, now: Floats) -> None:
-        """The linear model cannot see that a rare taxon would be noticed if it were common."""
+    def _held(self) -> tuple[Floats, Floats]:
+        """The linear model cannot see that a rare taxon would be noticed if it were common.
+
+        So each reading also holds its abundance a little where it is, which changes no slope.
+        """
         grid = self.near.model.grid
         readings = np.add.reduceat(grid.seen, grid.starts[:-1], dtype=int)[grid.subject]
         held = np.pad(grid.seen / readings.clip(1) / STRIDE**2, [(0, 0), (0, 1)])
-        self.precisions = self._own + held
-        share = np.divide(held, self.precisions, np.zeros(held.shape), where=held > 0)
-        self.residuals = (1 - share) * self.residuals + share * now
+        share = np.divide(held, self._own + held, np.zeros(held.shape), where=held > 0)
+        return self._own + held, (1 - share) * self.near.sites.residuals + share * self._now
 
     def evidence(self) -> dict[str, Evidence]:
         near, grid = self.near, self.near.model.grid
@@ -61,4 +62,12 @@ class Scatter:
         near, model, state = self.near, self.near.model, self.near.state
         readings = model.readings, state.path, state.sample_offsets, near.sizes
         weights = log_weight_prior(self._weights, self.tails)
-        return weights + model.measurement.log_density(*readings)
+        used = self._own > 0
+        own, held = (
+            np.sum(np.log(precisions[used]) - (precisions * (residuals - self._now) ** 2)[used]) / 2
+            for precisions, residuals in [
+                (self._own, near.sites.residuals),
+                (self.precisions, self.residuals),
+            ]
+        )
+        return weights + own - held + model.measurement.log_density(*readings)

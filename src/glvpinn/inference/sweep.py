@@ -12,6 +12,7 @@ import numpy as np
 
 from glvpinn.core.arrays import Floats, Indices
 from glvpinn.inference.blocks import Block, Linearised, blocks_of, whitened_slopes
+from glvpinn.inference.dynamics import Steps
 from glvpinn.inference.levels import Evidence
 from glvpinn.inference.regression import Regression, Values
 from glvpinn.inference.scatter import Scatter
@@ -19,10 +20,8 @@ from glvpinn.inference.shaping import Tilt, pulls_of, reach_of, tilt_of
 from glvpinn.inference.shrinkage import Shrinkage
 from glvpinn.inference.smoother import Smoothed, Smoother
 from glvpinn.inference.state import Model, State
+from glvpinn.inference.trust import trusted_path, with_exact_limitation
 
-HEADROOM = 1.5  # how far a log abundance may rise in one sweep, above its reading or itself
-HIGHEST = 3.0  # and above its taxon's highest reading
-WIDEST_OFFSET = 3.0  # of a log self-limitation
 LINK_PRIOR = (1.0, 1.0)  # of the beta distribution of the share of links
 
 
@@ -32,7 +31,7 @@ class Outcome(NamedTuple):
     evidence: Evidence  # for the levels
     log_evidence: float  # of the old state, by Laplace's approximation; only without `rng`
     variances: Floats  # of theta
-    bend: Floats  # of the old path
+    steps: Steps  # of the old path
     tilt: Tilt | None  # only with `earlier` draws
 
 
@@ -93,9 +92,9 @@ class Sweep:
             self.log_evidence += model.levels.log_prior(state.levels)
         of_theta = variances.rest[:, model.influences :]
         gathered = model.levels.gathered(evidence)
-        *earlier, state = map(self._with_exact_limitation, [*earlier, state])
-        bend = self.near.steps.bend
-        return Outcome(state, earlier, gathered, self.log_evidence, of_theta, bend, tilt)
+        *earlier, state = (with_exact_limitation(model, self.state, s) for s in (*earlier, state))
+        steps = self.near.steps
+        return Outcome(state, earlier, gathered, self.log_evidence, of_theta, steps, tilt)
 
     def smoother(self, block: Block) -> Smoother:
         precisions, residuals = self.scatter.precisions, self.scatter.residuals
@@ -182,21 +181,8 @@ class Sweep:
         elif model.influences and rng is not None:
             left += grid.exposure * (influences @ new.loadings.T)
             influences = self.near.influence(left, new.loadings[:, 0]).draw(rng)[0]
-        # The linear model cannot see that a rare taxon would be noticed if it were common.
-        path = np.minimum(old.path + change, np.maximum(old.path, grid.guess) + HEADROOM)
-        path = path.clip(max=grid.guess.max(axis=0) + HIGHEST) * grid.present
+        path = trusted_path(model, old, change)
         return replace(new, path=path, influences=influences, sample_offsets=sample_offsets)
-
-    def _with_exact_limitation(self, new: State) -> State:
-        """Offsets that give each subject the self-limitation that the linear model meant."""
-        if not self.model.varied:
-            return new
-        before, after = (np.diagonal(state.theta[:, 1:]) for state in (self.state, new))
-        old, offsets = self.state.offsets[:, 1], new.offsets.copy()
-        ratio = np.divide(before, after, np.ones(len(after)), where=before * after > 0)
-        change = ratio.clip(max=2) * (offsets[:, 1] - old)
-        offsets[:, 1] = (old + np.log1p(change.clip(-0.8))).clip(-WIDEST_OFFSET, WIDEST_OFFSET)
-        return replace(new, offsets=offsets)
 
     def _penalise(self, block: Block, regression: Regression) -> None:
         assert self.model.terms is not None

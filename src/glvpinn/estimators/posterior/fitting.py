@@ -43,6 +43,7 @@ def sample_around(peak: Peak, settings: PosteriorSettings, seed: int) -> Fit:
     model, (chains, verdict) = peak.model, _chains(peak, settings, seed)
     states = [state for chain in chains for state in chain.states]
     theta = np.array([state.theta for state in states])
+    paths = np.concatenate([chain.paths for chain in chains])
     draws, study = model.parameters(theta), model.grid.scaled.study
     return Fit(
         study,
@@ -51,9 +52,9 @@ def sample_around(peak: Peak, settings: PosteriorSettings, seed: int) -> Fit:
         sd=Parameters.from_matrix(draws.as_matrix().std(axis=0)),
         draws=draws,
         noise=noise_of(model, states),
-        variation=variation_of(model, states) if model.full else None,
+        variation=variation_of(model, states, paths) if model.full else None,
         false_sign_rate=settings.false_sign_rate,
-        trajectories=trajectories_of(model, np.concatenate([chain.paths for chain in chains])),
+        trajectories=trajectories_of(model, paths),
         warnings=(*verdict.warnings, *conflict_warnings(study, settings)),
         diagnostics={
             "noise": model.measurement.kind,

@@ -20,7 +20,7 @@ log = logging.getLogger(__name__)
 
 FIRST_STEPS, IDLE_STEPS, BUSY_STEPS = 10, 3, 64  # of a time course
 BUSY = 1.0  # effective degrees of freedom in a taxon's course
-JOINT_WORK = 4e9  # readings × coefficients², which is the cost of one joint sweep
+JOINT_WORK = 2e9  # readings × coefficients², which is the cost of one joint sweep
 
 
 def find_peak(study: Study, settings: PosteriorSettings) -> Peak:

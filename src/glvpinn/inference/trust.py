@@ -1,0 +1,39 @@
+"""How far a sweep follows its linear model, which holds only near the state that it started from."""
+
+from dataclasses import replace
+
+import numpy as np
+
+from glvpinn.core.arrays import Floats
+from glvpinn.inference.state import Model, State
+
+# In log abundance:
+HEADROOM = 1.5  # how far a path may rise in one sweep, above its reading or itself
+HIGHEST = 2.0  # and above its taxon's highest reading
+FARTHEST_FALL = 4.0
+MOST_STRAIN = 0.5  # the error of the linear model in one step
+WIDEST_OFFSET = 3.0  # of a log self-limitation
+
+
+def trusted_path(model: Model, old: State, change: Floats) -> Floats:
+    """A subject whose change strains the linear model goes only part of the way."""
+    grid = model.grid
+    highest = np.maximum(old.path, grid.guess) + HEADROOM
+    highest = highest.clip(max=grid.guess.max(axis=0) + HIGHEST)
+    change = np.minimum(change.clip(-FARTHEST_FALL), highest - old.path) * grid.present
+    effects = np.abs(old.theta[:, 1 : 1 + model.taxa]).max(axis=0)
+    strains = grid.span[:, None] * effects * np.exp(old.path) * (np.expm1(change) - change)
+    worst = np.maximum.reduceat(strains.max(axis=1), grid.starts[:-1])
+    return old.path + change * np.sqrt(MOST_STRAIN / worst.clip(MOST_STRAIN))[grid.subject, None]
+
+
+def with_exact_limitation(model: Model, old: State, new: State) -> State:
+    """Offsets that give each subject the self-limitation that the linear model meant."""
+    if not model.varied:
+        return new
+    before, after = (np.diagonal(state.theta[:, 1:]) for state in (old, new))
+    factors, offsets = old.offsets[:, 1], new.offsets.copy()
+    ratio = np.divide(before, after, np.ones(len(after)), where=before * after > 0)
+    change = ratio.clip(max=2) * (offsets[:, 1] - factors)
+    offsets[:, 1] = (factors + np.log1p(change.clip(-0.8))).clip(-WIDEST_OFFSET, WIDEST_OFFSET)
+    return replace(new, offsets=offsets)
