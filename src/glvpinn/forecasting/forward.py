@@ -66,7 +66,7 @@ def simulate_forward(
         ceiling = CEILING * fit.study.largest_total
     starts = np.tile(_starts(fit.study, design), (count, 1))
     learnt = measured_start and variation is not None
-    if learnt and (likely := likely_starts(fit, design, starts[0], count, rng)) is not None:
+    if learnt and (likely := likely_starts(fit, design.group, starts[0], count, rng)) is not None:
         starts = likely
     elif noise is not None and measured_start:
         first = None if depths is None else depths[:1]

@@ -1,43 +1,57 @@
-"""Where a subject truly started, given its first readings."""
+"""Where to start the forecast of a subject, given its first readings."""
 
 import numpy as np
+from scipy.integrate import cumulative_trapezoid
 
 from glvpinn.core.arrays import Floats
-from glvpinn.core.fit import Fit
+from glvpinn.core.fit import Fit, Trajectory
 from glvpinn.core.study import Subject
 
 FEWEST_CONTRASTS = 8  # between first readings of one taxon in one group
+TINY = 1e-300
 
 
 def likely_starts(
-    fit: Fit, design: Subject, readings: Floats, count: int, rng: np.random.Generator
+    fit: Fit, group: str, readings: Floats, count: int, rng: np.random.Generator
 ) -> Floats | None:
-    """(count, taxa), by a regression of the fitted starts on their readings within groups.
+    """(count, taxa), or None if the fit has too few subjects of that group to tell.
 
-    Where subjects start alike and readings are noisy, it trusts the group more than the reading.
-    None if the fit has too few subjects to tell.
+    Within groups, a regression shows how much of a first reading lasted in the fitted paths. Where
+    subjects start alike or soon forget their start, it trusts the group more than the reading.
     """
-    study, least = fit.study, fit.study.floor / 2
+    study = fit.study
     groups = np.array([subject.group for subject in study.subjects])
-    if len(fit.trajectories) < len(groups) or (groups == design.group).sum() < 2:
+    if len(fit.trajectories) < len(groups) or (groups == group).sum() < 2:
         return None
-    read = np.log(np.array([s.readings[0] for s in study.subjects]).clip(least))
-    means, sds = (np.array([getattr(t, part)[0] for t in fit.trajectories]) for part in ("mean", "sd"))
-    doubts = np.log1p((sds / means.clip(least)) ** 2)
-    pairs = np.ma.masked_array([read, np.log(means.clip(1e-300)) - doubts / 2], [np.isnan(read)] * 2)
-    centres = {group: pairs[:, groups == group].mean(axis=1) for group in set(groups)}
-    apart = pairs - np.ma.stack([centres[group] for group in groups], axis=1)
-    contrasts = apart[0].count() - sum(centre[0].count() for centre in centres.values())
+    pairs = zip(study.subjects, fit.trajectories, strict=True)
+    table = np.ma.masked_invalid([_beginning(fit, *pair) for pair in pairs])
+    centres = {name: table[groups == name].mean(axis=0) for name in set(groups)}
+    read, fitted, lasting, _ = (table - np.ma.stack([centres[g] for g in groups])).swapaxes(0, 1)
+    contrasts = read.count() - sum(centre[0].count() for centre in centres.values())
     if contrasts < FEWEST_CONTRASTS:
         return None
-    slope = np.clip((apart[0] * apart[1]).sum() / max((apart[0] ** 2).sum(), 1e-12), 0, 1)
-    variance = ((apart[1] - slope * apart[0]) ** 2).sum() / contrasts
-    own = np.log(readings.clip(least))
-    usual_reading, usual_start = np.ma.filled(centres[design.group], np.nan)
+    slope = np.clip((read * lasting).sum() / max((read**2).sum(), 1e-12), 0, 1)
+    variance = ((fitted - slope * read) ** 2).sum() / contrasts + np.ma.median(table[:, 3])
+    usual_reading, usual_start, *_ = centres[group].filled(np.nan)
+    apart = np.log(readings.clip(study.floor / 2)) - usual_reading
     # A reading further out than any before is taken at its word for the rest of the way.
-    reach = 2 * np.abs(apart[0]).max()
-    within = (own - usual_reading).clip(-reach, reach)
-    logs = usual_start + own - usual_reading - (1 - slope) * within
-    logs = np.where(np.isnan(logs) | ~design.present[0], np.log(readings.clip(1e-300)), logs)
-    spread = np.sqrt(variance + np.median(doubts[~np.isnan(read)]))
-    return (readings > 0) * np.exp(logs + spread * rng.standard_normal((count, len(logs))))
+    reach = 3 * np.abs(read).max()
+    logs = usual_start + apart - (1 - slope) * apart.clip(-reach, reach)
+    starts = np.where(np.isnan(logs) | (readings == 0), readings, np.exp(logs))
+    return starts * np.exp(np.sqrt(variance) * rng.standard_normal((count, len(starts))))
+
+
+def _beginning(fit: Fit, subject: Subject, path: Trajectory) -> Floats:
+    """(4, taxa), in logs: each first reading, the fitted start, the start that the next sample
+    implies, and the variance of the fitted one.
+    """
+    taxa, first = np.arange(len(fit.study.taxa)), subject.present.argmax(axis=0)
+    after = subject.times.searchsorted(subject.times[first], "right").clip(max=len(subject.times) - 1)
+    start, end = path.times.searchsorted(subject.times[[first, after]]).clip(max=len(path.times) - 1)
+    doubts = np.log1p((path.sd / path.mean.clip(TINY)) ** 2)
+    logs = np.log(path.mean.clip(TINY)) - doubts / 2
+    rates = fit.estimate.rate(np.exp(logs).T, fit.study.inputs(subject, path.times).T).T
+    grown = cumulative_trapezoid(rates, path.times, axis=0, initial=0)
+    reading = np.log(subject.readings[first, taxa].clip(fit.study.floor / 2))
+    implied = logs[end, taxa] - grown[end, taxa] + grown[start, taxa]
+    return np.array([reading, logs[start, taxa], implied, doubts[start, taxa]]) + 0 * reading
