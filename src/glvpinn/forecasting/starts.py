@@ -46,8 +46,12 @@ def _beginning(fit: Fit, subject: Subject, path: Trajectory) -> Floats:
     implies, and the variance of the fitted one.
     """
     taxa, first = np.arange(len(fit.study.taxa)), subject.present.argmax(axis=0)
-    after = subject.times.searchsorted(subject.times[first], "right").clip(max=len(subject.times) - 1)
-    start, end = path.times.searchsorted(subject.times[[first, after]]).clip(max=len(path.times) - 1)
+    after = subject.times.searchsorted(subject.times[first], "right").clip(
+        max=len(subject.times) - 1
+    )
+    start, end = path.times.searchsorted(subject.times[[first, after]]).clip(
+        max=len(path.times) - 1
+    )
     doubts = np.log1p((path.sd / path.mean.clip(TINY)) ** 2)
     logs = np.log(path.mean.clip(TINY)) - doubts / 2
     rates = fit.estimate.rate(np.exp(logs).T, fit.study.inputs(subject, path.times).T).T

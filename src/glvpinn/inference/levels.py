@@ -22,7 +22,9 @@ LEVELS = {
     "counting": Level(0.01, 0.003, 2.0, 1.0),
     "shared": Level(0.1, 0.02, 2.0),
     "process": Level(0.7, 0.03, 2.5, 0.5),
-    "upset": Level(0.05, 0.003, 1.5, 2.0),  # further process noise, one for each step of the courses
+    "upset": Level(
+        0.05, 0.003, 1.5, 2.0
+    ),  # further process noise, one for each step of the courses
     "drift": Level(0.5, 0.01, 2.5, 0.5),
     "growth_spread": Level(0.3, 0.01, 2.5, 0.5),
     "limitation_spread": Level(0.1, 0.01, 2.0, 0.5),

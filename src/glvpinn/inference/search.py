@@ -12,6 +12,7 @@ from glvpinn.inference.levels import moved
 from glvpinn.inference.state import Model, State
 from glvpinn.inference.sweep import Sweep
 
+BREAKDOWNS = (ArithmeticError, np.linalg.LinAlgError)
 SETTLED = 0.02  # a gain in log evidence, for each taxon
 CREEPING, MOST_HASTE = 0.4, 6.0
 REACH = 2.0  # the longest step, in the fastest time scale, at a noise of `USUAL_NOISE`

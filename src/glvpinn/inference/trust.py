@@ -16,15 +16,14 @@ WIDEST_OFFSET = 3.0  # of a log self-limitation
 
 
 def trusted_path(model: Model, old: State, change: Floats) -> Floats:
-    """A subject whose change strains the linear model goes only part of the way."""
+    """A change that strains the linear model is made only in part."""
     grid = model.grid
     highest = np.maximum(old.path, grid.guess) + HEADROOM
     highest = highest.clip(max=grid.guess.max(axis=0) + HIGHEST)
     change = np.minimum(change.clip(-FARTHEST_FALL), highest - old.path) * grid.present
     effects = np.abs(old.theta[:, 1 : 1 + model.taxa]).max(axis=0)
     strains = grid.span[:, None] * effects * np.exp(old.path) * (np.expm1(change) - change)
-    worst = np.maximum.reduceat(strains.max(axis=1), grid.starts[:-1])
-    return old.path + change * np.sqrt(MOST_STRAIN / worst.clip(MOST_STRAIN))[grid.subject, None]
+    return old.path + change * np.sqrt(MOST_STRAIN / strains.clip(MOST_STRAIN))
 
 
 def with_exact_limitation(model: Model, old: State, new: State) -> State:

@@ -11,7 +11,7 @@ from glvpinn.estimators.grey_box.ceiling import Ceiling
 from glvpinn.estimators.grey_box.parts import Part
 from glvpinn.estimators.grey_box.terms import Added
 from glvpinn.inference.prior import Prior
-from glvpinn.inference.search import Peak, climb
+from glvpinn.inference.search import BREAKDOWNS, Peak, climb
 from glvpinn.inference.state import Model, State
 
 ROUNDS = 14
@@ -61,6 +61,6 @@ class Fitted:
     def climbed(self, model: Model, state: State, rounds: int, learn: bool = True) -> Self:
         try:
             peak = climb(model, state, rounds, learn)
-        except (ArithmeticError, np.linalg.LinAlgError):
+        except BREAKDOWNS:
             peak = replace(self.peak, model=model, state=state, log_evidence=-np.inf)
         return replace(self, peak=peak)

@@ -18,11 +18,11 @@ from glvpinn.estimators.posterior.selection import find_peak
 from glvpinn.estimators.posterior.settings import PosteriorSettings
 from glvpinn.inference.chain import Draws, sample
 from glvpinn.inference.results import noise_of, trajectories_of, variation_of
-from glvpinn.inference.search import Peak
+from glvpinn.inference.search import BREAKDOWNS, Peak
 
 log = logging.getLogger(__name__)
 
-DRAWS, WARM_UP = 300, 60
+DRAWS, WARM_UP = 300, 90
 DOUBLINGS = 2  # of a short chain that has not converged, unless the user set its length
 LONG_CHAINS, LONG_DRAWS = 4, 1000
 
@@ -72,9 +72,18 @@ def _chains(peak: Peak, settings: PosteriorSettings, seed: int) -> tuple[list[Dr
     streams = [stream(seed, "chain", index) for index in range(len(starts))]
     for _ in range(1 if long or settings.draws else 1 + DOUBLINGS):
         log.info("Sampling")
-        chains = [sample(s, warm_up, length, rng) for s, rng in zip(starts, streams, strict=True)]
+        chains = [_chain(s, warm_up, length, rng) for s, rng in zip(starts, streams, strict=True)]
         verdict = judge(np.array([[state.theta[free] for state in c.states] for c in chains]))
         if verdict.converged:
             break
         starts, warm_up, length = [replace(peak, state=chains[0].last)], 0, 2 * length
     return chains, verdict
+
+
+def _chain(start: Peak, warm_up: int, length: int, rng: np.random.Generator) -> Draws:
+    """A rare wild step can break a chain, which then gets one more try."""
+    try:
+        return sample(start, warm_up, length, rng)
+    except BREAKDOWNS:
+        log.info("The chain broke down, and starts again")
+        return sample(start, warm_up, length, rng)

@@ -1,6 +1,7 @@
 """Set up the model that suits a study, and find its peak."""
 
 import logging
+from contextlib import suppress
 from dataclasses import replace
 
 from glvpinn.core.errors import InputError
@@ -12,7 +13,7 @@ from glvpinn.inference.grid import Grid, lay_out
 from glvpinn.inference.knowledge import gather
 from glvpinn.inference.prior import Prior
 from glvpinn.inference.scaling import rescale
-from glvpinn.inference.search import Peak, climb, refined, with_courses
+from glvpinn.inference.search import BREAKDOWNS, Peak, climb, refined, with_courses
 from glvpinn.inference.state import Model, State
 from glvpinn.model.measurement import MODELS
 
@@ -33,15 +34,20 @@ def find_peak(study: Study, settings: PosteriorSettings) -> Peak:
     peaks = []
     for kind in _kinds(study, settings):
         model = Model(grid, MODELS[kind], Prior(knowledge), full, _affords_joint(grid))
-        peak = climb(*refined(model, State.first(model)), 5, shaped=False)
-        peaks.append(climb(*refined(peak.model, peak.state), 10))
+        with suppress(*BREAKDOWNS):  # A kind of noise that does not suit the data may lead nowhere.
+            peak = climb(*refined(model, State.first(model)), 5, shaped=False)
+            peaks.append(climb(*refined(peak.model, peak.state), 10))
+    if not peaks:
+        raise ArithmeticError("the model cannot follow these data")
     best = max(peaks, key=lambda peak: peak.log_evidence)
     log.info("Measurement noise: %s", best.model.measurement.kind)
     if grid.courses.size:
         best = climb(best.model, best.state, 8)
         busy = best.freedom[best.model.levels.blocks["drift"]].mean() > BUSY
         model, state = with_courses(best, Courses(scaled, BUSY_STEPS if busy else IDLE_STEPS))
-        best = climb(replace(model, joint=_affords_joint(model.grid)), state, 1)
+        # Where unrecorded causes drive the data, no path may be bent to explain another taxon's.
+        joint = _affords_joint(model.grid) and not busy
+        best = climb(replace(model, joint=joint), state, 1)
     return climb(*refined(best.model, best.state), 8)
 
 
