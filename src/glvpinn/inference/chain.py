@@ -15,7 +15,8 @@ from glvpinn.inference.sweep import Sweep
 log = logging.getLogger(__name__)
 
 PATHS = 100
-DRAWS_A_SWEEP = 3
+FEW_DRAWS, MANY_DRAWS = 3, 10  # from one sweep
+COSTLY = 5e8  # the `joint_work` above which it is worth many
 RENEWAL = 0.05  # the weight of the latest sweep in the levels' usual freedom
 
 
@@ -29,12 +30,13 @@ class Draws:
 def sample(peak: Peak, warm_up: int, draws: int, rng: np.random.Generator) -> Draws:
     """`warm_up` counts draws too."""
     model, state = peak.model, replace(peak.state, doubt=0 * peak.state.doubt)
+    batch = MANY_DRAWS if model.joint and model.joint_work > COSTLY else FEW_DRAWS
     kept: list[State] = []
     tilt: Tilt | None = None
     usual = peak.freedom
-    paths, none, sweeps = [], np.empty(0), ceil(draws / DRAWS_A_SWEEP)
-    for count, sweep in enumerate(range(-ceil(warm_up / DRAWS_A_SWEEP), sweeps), start=1):
-        outcome = Sweep(model, state, rng, tilt).run(DRAWS_A_SWEEP)
+    paths, none, sweeps = [], np.empty(0), ceil(draws / batch)
+    for count, sweep in enumerate(range(-ceil(warm_up / batch), sweeps), start=1):
+        outcome = Sweep(model, state, rng, tilt).run(batch)
         tilt = tilt.averaged(outcome.tilt, count) if tilt and outcome.tilt else outcome.tilt
         usual = usual + RENEWAL * (outcome.evidence.freedom - usual)
         if sweep >= 0:
@@ -43,7 +45,7 @@ def sample(peak: Peak, warm_up: int, draws: int, rng: np.random.Generator) -> Dr
                 for each in (*outcome.earlier, outcome.state)
             ]
             if sweep % ceil(sweeps / PATHS) == 0:
-                paths.append([state.path, outcome.steps.bend, outcome.steps.disturbance])
+                paths.append([outcome.path, outcome.steps.bend, outcome.steps.disturbance])
             if (sweep + 1) % ceil(sweeps / 3) == 0 or sweep + 1 == sweeps:
                 log.info("Draw %d of %d", min(len(kept), draws), draws)
         levels = model.levels.drawn(state.levels, outcome.evidence, usual, rng)

@@ -13,6 +13,7 @@ from glvpinn.inference.blocks import Block, Linearised, blocks_of
 from glvpinn.inference.normal import add_prior
 from glvpinn.inference.regression import Regression, Values
 from glvpinn.inference.smoother import Smoothed
+from glvpinn.inference.state import State
 
 WEAK_LIMITATION = 0.3
 
@@ -47,15 +48,19 @@ def reach_of(near: Linearised, block: Block, states: int) -> Floats:
     return reach
 
 
-def tilt_of(near: Linearised, smoothed: list[list[Smoothed]]) -> Tilt:
+def tilt_of(near: Linearised, drawn: list[State], smoothed: list[list[Smoothed]]) -> Tilt:
     """From each block's states under several draws of the coefficients."""
     grid, slopes = near.model.grid, np.empty(near.model.taxa)
+    # A subject's factor on its self-limitation acts in proportion to that.
+    factors = np.array([state.offsets[grid.subject, 1] for state in drawn])
+    by_factor = (factors - factors.mean(axis=0)) * grid.exposure * near.steps.mean
     for block, draws in zip(blocks_of(near.model), smoothed, strict=True):
         size = block.taxa.stop - block.taxa.start
         parts = np.array([[draw.states[:, :size], draw.by_forcing[:, :size]] for draw in draws])
         states, forces = (parts - parts.mean(axis=0)).swapaxes(0, 1)
-        starts, ends = reach_of(near, block, size) * near.steps.limitation[:, block.taxa]
-        acting = starts * states[:, grid.previous] + ends * states
+        starts, ends = reach_of(near, block, size)
+        acting = starts * states[:, grid.previous] + ends * states + by_factor[..., block.taxa]
+        acting *= near.steps.limitation[:, block.taxa]
         slopes[block.taxa] = (forces * acting).sum(axis=(0, 1)) / (len(draws) - 1)
     return Tilt(slopes, np.diagonal(near.state.theta[:, 1:]))
 

@@ -47,6 +47,12 @@ class Model:
     def taxa(self) -> int:
         return self.grid.seen.shape[1]
 
+    @property
+    def joint_work(self) -> float:
+        """Readings × coefficients², which is the cost of one sweep with the joint filter."""
+        columns = self.grid.scaled.shape[1] + self.grid.courses.size
+        return float(self.grid.seen.sum()) * (self.taxa * columns) ** 2
+
     @cached_property
     def varied(self) -> bool:
         return self.full and len(self.grid.scaled.study.subjects) > 1

@@ -31,12 +31,13 @@ class Outcome(NamedTuple):
     evidence: Evidence  # for the levels
     log_evidence: float  # of the old state, by Laplace's approximation; only without `rng`
     variances: Floats  # of theta
+    path: Floats  # a draw
     steps: Steps  # of the old path
     tilt: Tilt | None  # only with `earlier` draws
 
 
 class Sweep:
-    """The `tilt` comes from earlier sweeps. Only one that is `shaped` follows the states' volume."""
+    """The `tilt` comes from earlier sweeps. Unless `shaped`, it ignores the states' volume."""
 
     def __init__(
         self,
@@ -79,11 +80,12 @@ class Sweep:
             [smoother.mean(_on_states(forcing, block, smoother)) for forcing in forcings]
             for block, smoother in zip(blocks, smoothers, strict=True)
         ]
-        tilt = tilt_of(self.near, smoothed) if earlier else None
+        tilt = tilt_of(self.near, [*earlier, state], smoothed) if earlier else None
+        state, path = self._with_paths(state, forcings[-1], smoothers, [s[-1] for s in smoothed])
         state = replace(
-            self._with_paths(state, forcings[-1], smoothers, [own[-1] for own in smoothed]),
+            state,
             tails=self.scatter.tails,
-            doubt=self.scatter.doubt() * (rng is None),
+            doubt=self.scatter.doubt() * (rng is None or not model.joint),
             **shrinkage.courses(state.jumps, variances.jumps, rng),
         )
         evidence = self.scatter.evidence() | shrinkage.evidence(means, variances)
@@ -94,7 +96,7 @@ class Sweep:
         gathered = model.levels.gathered(evidence)
         *earlier, state = (with_exact_limitation(model, self.state, s) for s in (*earlier, state))
         steps = self.near.steps
-        return Outcome(state, earlier, gathered, self.log_evidence, of_theta, steps, tilt)
+        return Outcome(state, earlier, gathered, self.log_evidence, of_theta, path, steps, tilt)
 
     def smoother(self, block: Block) -> Smoother:
         precisions, residuals = self.scatter.precisions, self.scatter.residuals
@@ -165,9 +167,10 @@ class Sweep:
 
     def _with_paths(
         self, new: State, forcing: Floats, smoothers: list[Smoother], means: list[Smoothed]
-    ) -> State:
+    ) -> tuple[State, Floats]:
+        """The state to go on from, and a draw of the path."""
         model, old, grid, rng = self.model, self.state, self.model.grid, self.rng
-        change, left = np.zeros((2, *old.path.shape))
+        change, expected, left = np.zeros((3, *old.path.shape))
         influences, sample_offsets = old.influences, self.sample_offsets
         for block, smoother, mean in zip(blocks_of(model), smoothers, means, strict=True):
             taxa, own = block.taxa, slice(block.taxa.stop - block.taxa.start)
@@ -176,13 +179,16 @@ class Sweep:
             self.scatter.disturbances[0, :, taxa] = mean.by_forcing[:, own]
             states, disturbances = smoother.draw(rng, _on_states(forcing, block, smoother))
             change[:, taxa], left[:, taxa] = states[:, own], disturbances[:, own]
+            expected[:, taxa] = mean.states[:, own]
         if model.joint:
             influences, sample_offsets = influences + states[:, model.taxa : -1], states[:, -1]
         elif model.influences and rng is not None:
             left += grid.exposure * (influences @ new.loadings.T)
             influences = self.near.influence(left, new.loadings[:, 0]).draw(rng)[0]
-        path = trusted_path(model, old, change)
-        return replace(new, path=path, influences=influences, sample_offsets=sample_offsets)
+        drawn = trusted_path(model, old, change)
+        # One taxon's draw knows nothing of its effects, so to the others it would be mere noise.
+        path = drawn if model.joint else trusted_path(model, old, expected)
+        return replace(new, path=path, influences=influences, sample_offsets=sample_offsets), drawn
 
     def _penalise(self, block: Block, regression: Regression) -> None:
         assert self.model.terms is not None

@@ -9,7 +9,7 @@ from glvpinn.core.noise import NoiseKind
 from glvpinn.core.study import Study
 from glvpinn.estimators.posterior.settings import PosteriorSettings
 from glvpinn.inference.courses import Courses
-from glvpinn.inference.grid import Grid, lay_out
+from glvpinn.inference.grid import lay_out
 from glvpinn.inference.knowledge import gather
 from glvpinn.inference.prior import Prior
 from glvpinn.inference.scaling import rescale
@@ -21,7 +21,7 @@ log = logging.getLogger(__name__)
 
 FIRST_STEPS, IDLE_STEPS, BUSY_STEPS = 10, 3, 64  # of a time course
 BUSY = 1.0  # effective degrees of freedom in a taxon's course
-JOINT_WORK = 2e9  # readings × coefficients², which is the cost of one joint sweep
+JOINT_SEARCH, JOINT_CHAIN = 5e8, 8e9  # the most `joint_work`
 
 
 def find_peak(study: Study, settings: PosteriorSettings) -> Peak:
@@ -33,7 +33,8 @@ def find_peak(study: Study, settings: PosteriorSettings) -> Peak:
     log.info("Searching for the best fit")
     peaks = []
     for kind in _kinds(study, settings):
-        model = Model(grid, MODELS[kind], Prior(knowledge), full, _affords_joint(grid))
+        model = Model(grid, MODELS[kind], Prior(knowledge), full, joint=False)
+        model = replace(model, joint=model.joint_work < JOINT_SEARCH)
         with suppress(*BREAKDOWNS):  # A kind of noise that does not suit the data may lead nowhere.
             peak = climb(*refined(model, State.first(model)), 5, shaped=False)
             peaks.append(climb(*refined(peak.model, peak.state), 10))
@@ -41,13 +42,13 @@ def find_peak(study: Study, settings: PosteriorSettings) -> Peak:
         raise ArithmeticError("the model cannot follow these data")
     best = max(peaks, key=lambda peak: peak.log_evidence)
     log.info("Measurement noise: %s", best.model.measurement.kind)
+    model, state, busy = best.model, best.state, False
     if grid.courses.size:
         best = climb(best.model, best.state, 8)
         busy = best.freedom[best.model.levels.blocks["drift"]].mean() > BUSY
         model, state = with_courses(best, Courses(scaled, BUSY_STEPS if busy else IDLE_STEPS))
-        # Where unrecorded causes drive the data, no path may be bent to explain another taxon's.
-        joint = _affords_joint(model.grid) and not busy
-        best = climb(replace(model, joint=joint), state, 1)
+    # Where unrecorded causes drive the data, no path may be bent to explain another taxon's.
+    best = climb(replace(model, joint=model.joint_work < JOINT_CHAIN and not busy), state, 1)
     return climb(*refined(best.model, best.state), 8)
 
 
@@ -61,8 +62,3 @@ def _kinds(study: Study, settings: PosteriorSettings) -> list[NoiseKind]:
     if settings.noise != "auto":
         return [settings.noise]
     return ["reads"] if sequenced and len(study.taxa) > 1 else ["log", "additive"]
-
-
-def _affords_joint(grid: Grid) -> bool:
-    taxa, columns = grid.scaled.shape
-    return bool(grid.seen.sum() * (taxa * (columns + grid.courses.size)) ** 2 < JOINT_WORK)
