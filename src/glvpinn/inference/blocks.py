@@ -35,7 +35,7 @@ class Block(NamedTuple):
 
 @lru_cache(maxsize=4)
 def sources_of(model: Model) -> tuple[Indices, Indices]:
-    """The columns of `Linearised.features` for [loadings | theta], and for the (2, taxa) offsets."""
+    """The columns of `Linearised.features` for [loadings | theta], and the (2, taxa) offsets."""
     taxa, steps, linear = model.taxa, model.grid.courses.size, model.grid.scaled.shape[1]
     added, growth = model.prior.knowledge.free.shape[1] - linear, steps + model.influences
     own, by_offset, of_terms = growth + linear + taxa * np.arange(3)

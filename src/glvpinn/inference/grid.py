@@ -11,6 +11,8 @@ from glvpinn.core.study import Subject, edges_within
 from glvpinn.inference.courses import Courses
 from glvpinn.inference.scaling import Scaled
 
+LONE_PEAK = 3.0  # the highest log abundance that one reading alone can vouch for
+
 
 @dataclass(frozen=True, eq=False)
 class Grid:
@@ -83,7 +85,7 @@ def _nodes(
     guess = np.zeros(present.shape)
     for taxon in np.flatnonzero(subject.observed.any(axis=0)):
         known = subject.observed[:, taxon]
-        guess[:, taxon] = np.interp(time, sampled[known], logs[known, taxon])
+        guess[:, taxon] = np.interp(time, sampled[known], _despiked(logs[known, taxon]))
     depth = variance = np.zeros(len(sampled))
     if subject.sequencing is not None and (reads := subject.reads) is not None:
         depth = np.where(subject.observed, reads, 0).sum(axis=1)
@@ -102,6 +104,12 @@ def _nodes(
         placed(np.nan_to_num(depth)),
         placed(variance),
     )
+
+
+def _despiked(logs: Floats) -> Floats:
+    """One wild reading would make rates so large that no search could start."""
+    padded = np.pad(logs, 1, constant_values=-np.inf)
+    return logs.clip(max=np.maximum(padded[:-2], padded[2:]).clip(LONE_PEAK))
 
 
 def _replicate_variance(subjects: Sequence[Subject]) -> float:

@@ -37,10 +37,15 @@ def climb(model: Model, state: State, rounds: int, learn: bool = True, shaped: b
     before, settled = -np.inf, False
     step: Floats = np.zeros(len(state.levels))
     haste = np.ones(len(state.levels))
-    for _ in range(rounds):
-        outcome = Sweep(model, state, None, shaped=shaped).run()
-        if not np.isfinite(outcome.log_evidence):
-            raise ArithmeticError("the model cannot follow these data")
+    sound = state
+    for done in range(rounds):
+        try:
+            outcome, sound = Sweep(model, state, None, shaped=shaped).run(), state
+        except BREAKDOWNS:
+            if not done:
+                raise
+            state = sound
+            break
         levels, hierarchy = state.levels, state.hierarchy
         if learn:
             last, step = step, model.levels.toward_peak(levels, outcome.evidence)

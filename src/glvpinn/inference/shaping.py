@@ -4,7 +4,7 @@ Where a taxon returns quickly to its level, more disturbances and more values of
 fit the same readings. That volume has a slope, which pulls on the regression.
 """
 
-from typing import NamedTuple, Self
+from typing import NamedTuple
 
 import numpy as np
 
@@ -27,9 +27,9 @@ class Tilt(NamedTuple):
     slopes: Floats  # (taxa,)
     at: Floats  # (taxa,): where they were measured
 
-    def averaged(self, new: Self, count: int) -> Self:
+    def averaged(self, new: "Tilt", count: int) -> "Tilt":
         """One sweep's slopes are noisy, and a chain that followed them could run away."""
-        return self._make(a + (b - a) / count for a, b in zip(self, new, strict=True))
+        return Tilt(*(a + (b - a) / count for a, b in zip(self, new, strict=True)))
 
     def add_to(self, regression: Regression, influences: int) -> None:
         """The volume grows like a power, so its logarithm bends."""

@@ -54,15 +54,14 @@ class Sweep:
         self.shrinkage = Shrinkage(model, state, self.near.variances, rng)
         self.sample_offsets = state.sample_offsets
         self.log_evidence = 0.0
-        if not np.isfinite(self.scatter.precisions).all():
-            raise ArithmeticError("the model cannot follow these data")
+        _require_finite(self.scatter.precisions)
         if not model.joint:
             smoother = self.near.sample_offsets(self.scatter.precisions, self.scatter.residuals)
             self.sample_offsets = smoother.draw(rng)[0][:, 0]
             by_error = smoother.determinant_slopes(smoother.forcing, smoother.forcing)[0]
             self.scatter.errors[:] = smoother.mean().by_fit, by_error
 
-    def run(self, draws: int = 1) -> Outcome:
+    def run(self, draws: int = 1, links: tuple[float, float] = LINK_PRIOR) -> Outcome:
         """Linearising and filtering cost most, so the coefficients can be drawn several times."""
         model, rng, blocks = self.model, self.rng, blocks_of(self.model)
         smoothers = [self.smoother(block) for block in blocks]
@@ -72,9 +71,9 @@ class Sweep:
         ]
         shrinkage, earlier = self.shrinkage, []
         for _ in range(draws - 1):
-            earlier.append(self._coefficients(regressions, shrinkage, False)[0])
+            earlier.append(self._coefficients(regressions, shrinkage, links, False)[0])
             shrinkage = Shrinkage(model, earlier[-1], self.near.variances, rng)
-        state, means, variances = self._coefficients(regressions, shrinkage, True)
+        state, means, variances = self._coefficients(regressions, shrinkage, links, True)
         forcings = [self.near.forcing_of(each) for each in (*earlier, state)]
         smoothed = [
             [smoother.mean(_on_states(forcing, block, smoother)) for forcing in forcings]
@@ -92,6 +91,7 @@ class Sweep:
         if rng is None:
             self.log_evidence += shrinkage.log_density() + self.scatter.log_density()
             self.log_evidence += model.levels.log_prior(state.levels)
+        _require_finite(self.log_evidence)
         of_theta = variances.rest[:, model.influences :]
         gathered = model.levels.gathered(evidence)
         *earlier, state = (with_exact_limitation(model, self.state, s) for s in (*earlier, state))
@@ -133,7 +133,11 @@ class Sweep:
         return regression
 
     def _coefficients(
-        self, regressions: list[Regression], shrinkage: Shrinkage, moments: bool
+        self,
+        regressions: list[Regression],
+        shrinkage: Shrinkage,
+        links: tuple[float, float],
+        moments: bool,
     ) -> tuple[State, Values, Values]:
         """The state with new ones and a new hierarchy and, if asked for, their `moments`."""
         model, state, rng, hidden = self.model, shrinkage.state, self.rng, self.model.influences
@@ -141,7 +145,7 @@ class Sweep:
         jumps, offsets = np.zeros((3, *state.jumps.shape)), np.zeros((3, *state.offsets.shape))
         rest[0], (zeros, sparse) = shrinkage.rest, np.zeros(rest[1:].shape, dtype=bool)
         zeros[:, hidden:], sparse[:, hidden:] = state.zeros, model.sparse
-        counts = np.array([(sparse & ~zeros).sum(), zeros.sum()]) + LINK_PRIOR
+        counts = np.array([(sparse & ~zeros).sum(), zeros.sum()]) + links
         for regression in regressions:
             block = regression.block
             cells = block.cells
@@ -200,6 +204,11 @@ class Sweep:
             system[np.ix_(cells, cells)] += own.T @ own
             system[cells, -1] += (own @ regression.rest[cells] - excess[taxon]) @ own
             self.log_evidence -= excess[taxon] @ excess[taxon] / 2
+
+
+def _require_finite(values: Floats | float) -> None:
+    if not np.isfinite(values).all():
+        raise ArithmeticError("the model cannot follow these data")
 
 
 def _on_states(forcing: Floats, block: Block, smoother: Smoother) -> Floats:

@@ -1,4 +1,4 @@
-"""How far a sweep follows its linear model, which holds only near the state that it started from."""
+"""How far a sweep follows its linear model, which holds only near the state it began at."""
 
 from dataclasses import replace
 

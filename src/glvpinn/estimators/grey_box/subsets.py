@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import fields, replace
+from typing import Any
 
 import numpy as np
 
@@ -33,7 +34,7 @@ def predictives(fitted: Fitted, others: Sequence[Subject], whole: Peak) -> Float
         grid = _only(whole.model.grid, [*model.grid.scaled.study.subjects, subject])
         guess = whole.state.moved(whole.model.grid, grid)
         ends = dict.fromkeys(AT_NODES, len(state.path)) | {"offsets": len(state.offsets)}
-        joined = {
+        joined: dict[str, Any] = {
             name: np.concatenate([getattr(state, name), getattr(guess, name)[end:]])
             for name, end in ends.items()
         }

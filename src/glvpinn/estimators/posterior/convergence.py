@@ -8,6 +8,7 @@ from glvpinn.core.arrays import Floats
 from glvpinn.inference.mixing import rhat_and_ess
 
 STUCK_RHAT = 1.5
+ENOUGH_DRAWS = 1000  # as a rule
 FEWEST_DRAWS = 100  # with fewer, no chance of a false sign near 5% can be told from one of 1%
 
 
@@ -38,7 +39,7 @@ def judge(draws: Floats) -> Convergence:
     if not mixed or chains * length < FEWEST_DRAWS:
         trouble = (
             f"The sampler has not converged (R-hat {worst:.2f}, typically {np.median(ess):.0f} "
-            f"effective draws), so nothing gets a sign. Set `draws` to {5 * length}."
+            f"effective draws), so nothing gets a sign. Set `draws` to {max(5 * length, ENOUGH_DRAWS)}."
         )
         return Convergence(diagnostics, False, (trouble,))
     caution = (

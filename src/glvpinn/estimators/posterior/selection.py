@@ -4,6 +4,8 @@ import logging
 from contextlib import suppress
 from dataclasses import replace
 
+import numpy as np
+
 from glvpinn.core.errors import InputError
 from glvpinn.core.noise import NoiseKind
 from glvpinn.core.study import Study
@@ -20,7 +22,9 @@ from glvpinn.model.measurement import MODELS
 log = logging.getLogger(__name__)
 
 FIRST_STEPS, IDLE_STEPS, BUSY_STEPS = 10, 3, 64  # of a time course
-BUSY = 1.0  # effective degrees of freedom in a taxon's course
+NEEDED = 1.0  # effective degrees of freedom in a taxon's course
+STRONG = 0.06  # its drift, in scaled units
+LARGE_SHARED = 0.3  # an SD, in log abundance
 JOINT_SEARCH, JOINT_CHAIN = 5e8, 8e9  # the most `joint_work`
 
 
@@ -40,16 +44,31 @@ def find_peak(study: Study, settings: PosteriorSettings) -> Peak:
             peaks.append(climb(*refined(peak.model, peak.state), 10))
     if not peaks:
         raise ArithmeticError("the model cannot follow these data")
-    best = max(peaks, key=lambda peak: peak.log_evidence)
+    best = max(peaks, key=lambda peak: (_plausible(peak), peak.log_evidence))
     log.info("Measurement noise: %s", best.model.measurement.kind)
     model, state, busy = best.model, best.state, False
     if grid.courses.size:
         best = climb(best.model, best.state, 8)
-        busy = best.freedom[best.model.levels.blocks["drift"]].mean() > BUSY
-        model, state = with_courses(best, Courses(scaled, BUSY_STEPS if busy else IDLE_STEPS))
-    # Where unrecorded causes drive the data, no path may be bent to explain another taxon's.
-    best = climb(replace(model, joint=model.joint_work < JOINT_CHAIN and not busy), state, 1)
+        steps = _steps_for(best)
+        (model, state), busy = with_courses(best, Courses(scaled, steps)), steps == BUSY_STEPS
+    # Where unrecorded causes drive the data, no path may be bent to explain another taxon's. But
+    # only the joint filter can tell a large error that taxa share from their own movements.
+    apart = busy and model.levels.variances(state.levels)["shared"][0] < LARGE_SHARED**2
+    best = climb(replace(model, joint=model.joint_work < JOINT_CHAIN and not apart), state, 1)
     return climb(*refined(best.model, best.state), 8)
+
+
+def _plausible(peak: Peak) -> bool:
+    """Additive errors can vanish and leave all scatter to the dynamics, as factors."""
+    freedom = peak.freedom[peak.model.levels.blocks["measurement"]].sum()
+    return peak.model.measurement.kind != "additive" or freedom > peak.model.grid.seen.sum() / 2
+
+
+def _steps_for(peak: Peak) -> int:
+    drift = peak.model.levels.blocks["drift"]
+    if peak.freedom[drift].mean() < NEEDED:
+        return IDLE_STEPS
+    return BUSY_STEPS if np.exp(peak.state.levels[drift]).mean() > STRONG else FIRST_STEPS
 
 
 def _kinds(study: Study, settings: PosteriorSettings) -> list[NoiseKind]:
