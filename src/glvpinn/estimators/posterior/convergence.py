@@ -37,9 +37,10 @@ def judge(draws: Floats) -> Convergence:
         worst < 1.05 and ess.min() >= 100 if chains > 1 else worst < 1.2 and np.median(ess) >= 20
     )
     if not mixed or chains * length < FEWEST_DRAWS:
+        more = max(5 * length, ENOUGH_DRAWS)
         trouble = (
             f"The sampler has not converged (R-hat {worst:.2f}, typically {np.median(ess):.0f} "
-            f"effective draws), so nothing gets a sign. Set `draws` to {max(5 * length, ENOUGH_DRAWS)}."
+            f"effective draws), so nothing gets a sign. Set `draws` to {more}."
         )
         return Convergence(diagnostics, False, (trouble,))
     caution = (
