@@ -6,6 +6,7 @@ import numpy as np
 import pytest
 
 import glvpinn
+from glvpinn.core.study import Study, Subject
 from glvpinn.estimators.units import Units
 
 
@@ -64,3 +65,46 @@ def test_a_taxon_that_never_changes_is_harmless(value):
     fit = glvpinn.fit(changed(study, lambda x: x[..., 0].fill(value)), settings={"draws": 50})
     assert fit.usable
     assert (fit.estimate.growth[1:] > 0).all()
+
+
+def logistic_study(times, seed, noise=0.05, taxa=3):
+    """No interactions, growth rates from 0.6 to 1, and capacities of 1."""
+    rng, times = np.random.default_rng(seed), np.array(times, dtype=float)
+    growth, subjects = np.linspace(0.6, 1, taxa), []
+    for name in "abcde":
+        start = rng.uniform(0.02, 0.3, taxa)
+        x = 1 / (1 + (1 / start - 1) * np.exp(-np.outer(times, growth)))
+        x *= rng.lognormal(0, noise, x.shape)
+        subjects.append(Subject(name, times, x, np.full(taxa, -np.inf)))
+    return Study(tuple("ABCD"[:taxa]), tuple(subjects)), growth
+
+
+def signed_links(fit):
+    rows = fit.parameter_table().query("kind == 'interaction' and target != source")
+    return rows.verdict.isin(["positive", "negative"]).sum()
+
+
+def test_hourly_samples_resolve_rates_that_the_daily_ones_would_not():
+    study, growth = logistic_study([0, 1, 2, 3, 4, 6, *range(24, 200, 24)], seed=0)
+    fit = glvpinn.fit(study)
+    np.testing.assert_allclose(fit.estimate.growth, growth, rtol=0.15)
+    assert signed_links(fit) == 0
+    assert not any("too far apart" in warning for warning in fit.warnings)
+
+
+def test_a_warning_says_when_all_samples_are_too_far_apart():
+    fit = glvpinn.fit(logistic_study(range(0, 200, 24), seed=0)[0])
+    assert any("too far apart" in warning for warning in fit.warnings)
+
+
+@pytest.mark.parametrize("seed", range(3))
+def test_coarse_rounding_is_not_taken_for_interactions(seed):
+    study, _ = logistic_study(range(16), seed, noise=0.01, taxa=4)
+    assert signed_links(glvpinn.fit(changed(study, lambda x: x.round(1, out=x)))) == 0
+
+
+def test_a_taxon_never_detected_stays_rare_in_any_unit():
+    study, _ = logistic_study(range(8), seed=0)
+    tiny = changed(study, lambda x: np.multiply(x, [1e-6, 1e-6, 0], out=x))
+    last = np.median(glvpinn.fit(tiny).forecast(draws=50).forecast.states[:, -1], axis=0)
+    assert last[2] < 0.05 * last[0]

@@ -13,8 +13,8 @@ class Noise:
     """Noise levels in the user's units. Rows pair with the draws of the parameters."""
 
     kind: NoiseKind
-    measurement: Floats  # (draws, taxa): the scale of the error of x, or of log(x + floor)
-    floor: Floats  # (taxa,)
+    measurement: Floats  # (draws, taxa): the scale of the error of x, or of its logarithm
+    floor: Floats  # (taxa,): without `limits`, that is the logarithm of x + floor
     process: Floats  # (draws, taxa): the SD of log x gained per square root of time
     shared: Floats | None = None  # (draws,): the SD of a log error common to a sample's taxa
     tails: Floats | None = None  # (draws,): Student's degrees of freedom; None is normal

@@ -197,13 +197,14 @@ class Study:
     @property
     def robust_abundances(self) -> Floats:
         """Like `typical_abundances`, but the highest twentieth of the readings cannot move it."""
-        sizes = np.ones(len(self.taxa))
+        sizes = np.zeros(len(self.taxa))
         for taxon, column in enumerate(np.concatenate([s.readings for s in self.subjects]).T):
             measured = np.abs(column[~np.isnan(column)])
             if len(found := np.sort(measured[measured > 0])):
                 highest = found[max(len(found) - 2 - len(found) // 20, 0)]
                 sizes[taxon] = np.sqrt(np.mean(measured.clip(max=highest) ** 2))
-        return sizes
+        # A taxon that was never seen has only the others' sizes to go by.
+        return np.where(sizes > 0, sizes, np.median(sizes[sizes > 0]) if sizes.any() else 1.0)
 
     @property
     def informed(self) -> Flags:

@@ -13,11 +13,15 @@ def signs_at_rate(draws: Floats, rate: float, cross: Flags, eligible: Flags) -> 
     """+1, −1 or 0. The `cross` entries are judged together, and the others each by itself."""
     eligible = eligible & ~_pressing(draws)
     lower, upper = np.quantile(draws, [rate / 2, 1 - rate / 2], axis=0)
-    signs = np.where(eligible & ~cross, (lower > 0) * 1.0 - (upper < 0), 0.0)
+    by_interval = (lower > 0) * 1.0 - (upper < 0)
+    signs = np.where(eligible & ~cross, by_interval, 0.0)
     positive, negative = (draws > 0).mean(axis=0), (draws < 0).mean(axis=0)
     # A value that never moves was stated, and must not make room for doubtful signs.
     pool = eligible & cross & (positive != negative) & (np.ptp(draws, axis=0) > 0)
     chosen = surest(1 - np.maximum(positive, negative)[pool], rate)
+    if not (draws[:, pool] == 0).any():
+        # Then the chances leave out that a value may be zero, which also makes a sign false.
+        chosen &= by_interval[pool] != 0
     signs[pool] = np.sign(positive - negative)[pool] * chosen
     return signs
 

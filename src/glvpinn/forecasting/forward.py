@@ -44,8 +44,8 @@ def simulate_forward(
     """Forecast at the design's times, from each taxon's abundance at its first sample present.
 
     No abundance passes `ceiling`, by default ten times the largest total that the fit has seen.
-    With `measured_start`, those abundances are readings, and each draw starts a reading's error
-    away from them. A fit with nothing uncertain in it gives a single draw.
+    With `measured_start`, those abundances are readings, and each draw starts at a value that
+    they make likely. A fit with nothing uncertain in it gives a single draw.
     """
     fit.require_estimates("forecast from")
     rng = stream(seed, "forecast")

@@ -111,5 +111,5 @@ class _Course:
 
 def _pace(draws: Parameters, study: Study) -> float:
     """The fastest rate at which a taxon usually grows or returns to its level."""
-    limitation = np.diagonal(draws.interactions, axis1=1, axis2=2) * study.typical_abundances
+    limitation = np.diagonal(draws.interactions, axis1=1, axis2=2) * study.robust_abundances
     return max(float(np.median(np.abs([draws.growth, limitation]), axis=1).max()), 1e-100)

@@ -15,7 +15,7 @@ from glvpinn.inference.belief import Belief
 from glvpinn.inference.scaling import Scaled
 
 STATED, GROWTH, OWN, CROSS, FIRST_PERTURBATION = -1, 0, 1, 2, 3
-# A self-limitation, in e-folds between two samples. The data cannot tell a faster one from it.
+# A self-limitation, in e-folds between the closest samples. No faster one would look different.
 FASTEST = 8.0
 SIGNS = {
     "positive": (0.0, np.inf),
@@ -44,12 +44,9 @@ class Knowledge:
     def bounded(self) -> Flags:
         return np.isfinite(self.lower) | np.isfinite(self.upper)
 
-    @property
-    def coupled(self) -> bool:
-        """Whether any taxon may act on another."""
-        taxa = len(self.lower)
-        acting = ((self.lower != 0) | (self.upper != 0))[:, 1 : 1 + taxa]
-        return bool(acting[~np.eye(taxa, dtype=bool)].any())
+
+def fastest_limitation(scaled: Scaled) -> float:
+    return -FASTEST / scaled.short_gap
 
 
 def gather(
@@ -65,7 +62,7 @@ def gather(
     np.fill_diagonal(group[:, 1:], OWN)
     cross = group == CROSS
     lower, upper = np.full(shape, -np.inf), np.where(group == OWN, 0.0, np.inf)
-    lower[group == OWN] = -FASTEST / scaled.gap
+    lower[group == OWN] = fastest_limitation(scaled)
     mean, precision = np.zeros(shape), np.ones(shape)
     uniform = np.zeros(shape, dtype=bool)
     if ranges is not None:

@@ -31,6 +31,7 @@ LEVELS = {
     "influence": Level(0.7, 0.04, 1.0),
 }
 SMALLEST = 1e-4  # about the solver's own error
+REVIVED = 0.5  # of the measurement error
 LONGEST_STEP = 1.5
 LEAST_CURVATURE = 2.0  # of a block
 SHARE_OF_STEP = 0.6  # of Newton's, when sampling
@@ -82,6 +83,13 @@ class Levels:
                 pooled = block.stop - block.start == 1
                 squares[block], freedom[block] = (p.sum() if pooled else p for p in evidence[name])
         return Evidence(squares, freedom)
+
+    def revived(self, logs: Floats) -> Floats:
+        """A search drives weak levels to nothing, from where a chain would be slow to return."""
+        logs, least = logs.copy(), np.median(logs[self.blocks["measurement"]]) + np.log(REVIVED)
+        for name in self.blocks.keys() & {"process", "growth_spread", "limitation_spread"}:
+            logs[self.blocks[name]] = logs[self.blocks[name]].clip(least)
+        return logs
 
     def toward_peak(self, logs: Floats, evidence: Evidence) -> Floats:
         """A step that is never too long, since the curvature is overstated."""

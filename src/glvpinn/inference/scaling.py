@@ -10,6 +10,8 @@ from glvpinn.core.arrays import Floats
 from glvpinn.core.study import Study, Subject
 
 UNSEEN_LIMIT = 0.003  # the detection limit of a taxon that was never detected
+SHORT_GAPS = 0.05  # a quantile
+MOSTLY_DISTINCT = 0.75
 
 
 @dataclass(frozen=True, eq=False)
@@ -18,10 +20,11 @@ class Scaled:
 
     study: Study
     time_unit: float
-    gap: float  # the usual time between samples, in time units
+    short_gap: float  # between the closest samples, in time units
     abundance_units: Floats
     dose_units: Floats
     limits: Floats  # (taxa,): detection limits, in abundance units
+    rounding: Floats  # (taxa,): the variance that it adds to a reading, in abundance units
 
     @property
     def factors(self) -> Floats:
@@ -45,11 +48,23 @@ def rescale(study: Study, units: Floats) -> Scaled:
     limits[np.isinf(limits)] = UNSEEN_LIMIT
     if study.detection_limits is not None:
         limits = np.fmax(limits, study.detection_limits / units)
+    time_unit = float(np.sqrt(np.median(gaps) * study.duration))
     return Scaled(
         study,
-        time_unit=float(np.sqrt(np.median(gaps) * study.duration)),
-        gap=float(np.sqrt(np.median(gaps) / study.duration)),
+        time_unit=time_unit,
+        short_gap=float(np.quantile(gaps, SHORT_GAPS)) / time_unit,
         abundance_units=units,
         dose_units=study.largest_doses,
         limits=limits,
+        rounding=(np.array([_rounding_step(column) for column in readings.T]) / units) ** 2 / 12,
     )
+
+
+def _rounding_step(readings: Floats) -> float:
+    """Readings that are often equal would otherwise pass for exact."""
+    found = readings[readings > 0]
+    gaps = np.diff(np.unique(found))
+    if not gaps.size or len(gaps) + 1 > MOSTLY_DISTINCT * len(found):
+        return 0.0
+    steps = gaps / gaps.min()
+    return float(gaps.min() * np.allclose(steps, steps.round(), rtol=0, atol=0.01))

@@ -80,7 +80,13 @@ class Model:
         grid, scaled = self.grid, self.grid.scaled
         units = scaled.abundance_units
         return Readings(
-            grid.seen, grid.reading, scaled.limits, units, grid.depth, grid.total_variance
+            grid.seen,
+            grid.reading,
+            scaled.limits,
+            units,
+            grid.depth,
+            grid.total_variance,
+            scaled.rounding,
         )
 
     def parameters(self, theta: Floats) -> Parameters:

@@ -22,6 +22,7 @@ class Readings(NamedTuple):
     units: Floats
     depths: Floats  # (samples,)
     total_variances: Floats  # (samples,)
+    rounding: Floats  # (taxa,): the variance that it adds
 
 
 class Sizes(NamedTuple):
@@ -101,8 +102,9 @@ class Additive(Measurement):
     def sites(self, data: Readings, logs: Floats, offsets: Floats, sizes: Sizes) -> Sites:
         x = np.exp(logs + offsets[:, None]).clip(TINY)
         residuals = data.values / x - 1 + offsets[:, None]
-        precisions = data.seen * x**2 / sizes.measurement
-        return self._with_offset(residuals, precisions, data.seen, np.ones(x.shape), sizes)
+        variances = sizes.measurement + data.rounding
+        precisions, own = data.seen * x**2 / variances, sizes.measurement / variances
+        return self._with_offset(residuals, precisions, data.seen, own, sizes)
 
     def log_density(self, data: Readings, logs: Floats, offsets: Floats, sizes: Sizes) -> float:
         # A zero stands for a stretch of values, so that it compares with the other model's chance.
@@ -180,7 +182,8 @@ class LogScale(Measurement):
         level = np.log(np.maximum(data.values, data.limits))
         # Halfway between reading and abundance, so that neither can explain the other away.
         ratio = sizes.counting * np.exp(-(level + np.maximum(logs, np.log(data.limits))) / 2)
-        return detected, level, ratio, sizes.measurement + np.log1p(ratio)
+        rounding = np.log1p(data.rounding * np.exp(-2 * level))
+        return detected, level, ratio, sizes.measurement + np.log1p(ratio) + rounding
 
 
 class Reads(Measurement):

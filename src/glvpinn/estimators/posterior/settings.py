@@ -26,4 +26,4 @@ class PosteriorSettings(Settings):
     sampler: Literal["short", "long", "nuts"] = "short"
     """`short` is one brief chain, and `long` is four long ones. `nuts` means `long`."""
     draws: int | None = Field(None, ge=20, le=100_000)
-    """Draws a chain; null chooses by the sampler and the size of the study."""
+    """Draws a chain; with null, the sampler chooses, and `short` goes on if it must."""

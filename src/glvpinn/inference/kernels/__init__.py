@@ -1,1 +1,1 @@
-"""The compiled loops. They import nothing from outside this folder, which keys their cache."""
+"""The compiled loops. They use no code from outside this folder, which keys their cache."""
