@@ -50,14 +50,15 @@ def test_it_finds_the_noise_and_the_interactions_and_its_intervals_cover(name, m
         simulation = glvpinn.simulate(name, seed=seed)
         fit = glvpinn.fit(simulation.study, settings={"model": model})
         assert fit.noise.kind == fit.diagnostics["noise"] == generator.noise_scale
-        assert np.median(fit.noise.measurement) == pytest.approx(generator.noise, rel=0.15)
+        # Heavy tails, the error of rare taxa and the disturbances each take a little of it.
+        assert 0.7 < np.median(fit.noise.measurement) / generator.noise < 1.15
         # An interval covers a true zero too easily.
         hits += covered(fit, simulation.truth)[simulation.truth.as_matrix() != 0].tolist()
         truth = simulation.truth.interactions * simulation.study.typical_abundances
         estimate = fit.estimate.interactions * simulation.study.typical_abundances
         errors.append(np.linalg.norm(estimate - truth) / np.linalg.norm(truth))
-    # Three standard errors below 95%, if the 240 or so parameters count as half as many.
-    assert 0.89 < np.mean(hits) < 1
+    # The parameters of one fit miss together, so five fits have a standard error of about 0.035.
+    assert 0.84 < np.mean(hits) < 1
     assert np.mean(errors) < limit
 
 

@@ -2,12 +2,12 @@
 
 import numpy as np
 from scipy.linalg.lapack import dpotrf, dtrtri
+from scipy.optimize import lsq_linear
 
 from glvpinn.core.arrays import Floats
 from glvpinn.inference.kernels.sampling import bounce
 
 JITTER = 1e-12  # Rounding must not make a nearly singular matrix indefinite.
-ACTIVE_SET_CHANGES = 20
 
 
 def whitener(precision: Floats) -> Floats:
@@ -67,16 +67,8 @@ def draw_within(
 
 
 def peak_within(mean: Floats, root: Floats, lower: Floats, upper: Floats) -> Floats:
-    """Holds the coefficients that press on a bound, until that set stops changing."""
-    covariance = root.T @ root
-    peak, pushes = mean, np.zeros(len(mean))
-    held = np.zeros(len(mean), dtype=bool)
-    for _ in range(ACTIVE_SET_CHANGES):
-        released = peak - pushes * np.diagonal(covariance)
-        allowed = released.clip(lower, upper)
-        if np.array_equal(held, held := allowed != released):
-            break
-        pushes = np.zeros(len(mean))
-        pushes[held] = np.linalg.solve(covariance[held][:, held], (allowed - mean)[held])
-        peak = mean + covariance @ pushes
-    return peak.clip(lower, upper)
+    """The most likely point within the bounds. `root` is the normal's whitener."""
+    if ((lower <= mean) & (mean <= upper)).all():
+        return mean
+    design = np.linalg.inv(root).T
+    return np.asarray(lsq_linear(design, design @ mean, (lower, upper), method="bvls").x)

@@ -72,8 +72,8 @@ def sample_around(peak: Peak, settings: PosteriorSettings, seed: int) -> Fit:
 
 def _too_fast(model: Model, theta: Floats) -> tuple[str, ...]:
     scaled = model.grid.scaled
-    pressing = np.median(np.diagonal(theta[..., 1:], axis1=1, axis2=2), axis=0)
-    pressing = pressing < PRESSING * fastest_limitation(scaled)
+    limitations = np.median(np.diagonal(theta[..., 1:], axis1=1, axis2=2), axis=0)
+    pressing = limitations < PRESSING * fastest_limitation(scaled)
     if not pressing.any():
         return ()
     names = listing([scaled.study.taxa[taxon] for taxon in np.flatnonzero(pressing)])
