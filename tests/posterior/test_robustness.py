@@ -108,3 +108,10 @@ def test_a_taxon_never_detected_stays_rare_in_any_unit():
     tiny = changed(study, lambda x: np.multiply(x, [1e-6, 1e-6, 0], out=x))
     last = np.median(glvpinn.fit(tiny).forecast(draws=50).forecast.states[:, -1], axis=0)
     assert last[2] < 0.05 * last[0]
+
+
+def test_a_taxon_that_died_out_shows_no_response_to_a_later_drug():
+    simulation = glvpinn.simulate("different_ic", seed=584)  # One taxon falls to 1e-10 by then.
+    fit = glvpinn.fit(simulation.study)
+    errors = fit.estimate.susceptibility - simulation.truth.susceptibility
+    assert np.abs(errors).max() < 0.5  # The whole range of the true values.

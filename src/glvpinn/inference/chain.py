@@ -10,15 +10,13 @@ from glvpinn.core.arrays import Floats
 from glvpinn.inference.search import Peak
 from glvpinn.inference.shaping import Tilt
 from glvpinn.inference.state import State
-from glvpinn.inference.sweep import LINK_PRIOR, Sweep
+from glvpinn.inference.sweep import Sweep
 
 log = logging.getLogger(__name__)
 
 PATHS = 100
 FEW_DRAWS, MANY_DRAWS = 3, 10  # from one sweep
 COSTLY = 5e8  # the `joint_work` above which it is worth many
-# A peak has every link, and single flips rarely lead from there to a sparse explanation.
-FEW_LINKS = (1e6, 9e6)  # so the warm-up begins under this prior
 RENEWAL = 0.05  # the weight of the latest sweep in the levels' usual freedom
 
 
@@ -38,8 +36,7 @@ def sample(peak: Peak, warm_up: int, draws: int, rng: np.random.Generator) -> Dr
     usual = peak.freedom
     paths, none, sweeps = [], np.empty(0), ceil(draws / batch)
     for count, sweep in enumerate(range(-ceil(warm_up / batch), sweeps), start=1):
-        links = FEW_LINKS if count * batch <= warm_up / 2 else LINK_PRIOR
-        outcome = Sweep(model, state, rng, tilt).run(batch, links)
+        outcome = Sweep(model, state, rng, tilt).run(batch)
         tilt = tilt.averaged(outcome.tilt, count) if tilt and outcome.tilt else outcome.tilt
         usual = usual + RENEWAL * (outcome.evidence.freedom - usual)
         if sweep >= 0:

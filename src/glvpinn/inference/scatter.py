@@ -8,6 +8,7 @@ from glvpinn.inference.heavy_tails import draw_tails, log_weight_prior, weights_
 from glvpinn.inference.levels import Evidence
 
 STRIDE = 1.0  # how far a sweep may move a taxon's log abundances where no reading would notice
+DISTANT = 0.5  # or this share of the way to where one would
 
 
 class Scatter:
@@ -38,7 +39,10 @@ class Scatter:
         """
         grid = self.near.model.grid
         readings = np.add.reduceat(grid.seen, grid.starts[:-1], dtype=int)[grid.subject]
-        held = np.pad(grid.seen / readings.clip(1) / STRIDE**2, [(0, 0), (0, 1)])
+        # Far from notice the hold is loose, or the coefficients would be bent to keep it.
+        distances = -np.log(self.near.sites.precisions[:, :-1].clip(1e-100)) / 2
+        strides = np.maximum(STRIDE, DISTANT * distances)
+        held = np.pad(grid.seen / readings.clip(1) / strides**2, [(0, 0), (0, 1)])
         share = np.divide(held, self._own + held, np.zeros(held.shape), where=held > 0)
         return self._own + held, (1 - share) * self.near.sites.residuals + share * self._now
 

@@ -61,7 +61,7 @@ class Sweep:
             by_error = smoother.determinant_slopes(smoother.forcing, smoother.forcing)[0]
             self.scatter.errors[:] = smoother.mean().by_fit, by_error
 
-    def run(self, draws: int = 1, links: tuple[float, float] = LINK_PRIOR) -> Outcome:
+    def run(self, draws: int = 1) -> Outcome:
         """Linearising and filtering cost most, so the coefficients can be drawn several times."""
         model, rng, blocks = self.model, self.rng, blocks_of(self.model)
         smoothers = [self.smoother(block) for block in blocks]
@@ -71,9 +71,9 @@ class Sweep:
         ]
         shrinkage, earlier = self.shrinkage, []
         for _ in range(draws - 1):
-            earlier.append(self._coefficients(regressions, shrinkage, links, False)[0])
+            earlier.append(self._coefficients(regressions, shrinkage, False)[0])
             shrinkage = Shrinkage(model, earlier[-1], self.near.variances, rng)
-        state, means, variances = self._coefficients(regressions, shrinkage, links, True)
+        state, means, variances = self._coefficients(regressions, shrinkage, True)
         forcings = [self.near.forcing_of(each) for each in (*earlier, state)]
         smoothed = [
             [smoother.mean(_on_states(forcing, block, smoother)) for forcing in forcings]
@@ -133,11 +133,7 @@ class Sweep:
         return regression
 
     def _coefficients(
-        self,
-        regressions: list[Regression],
-        shrinkage: Shrinkage,
-        links: tuple[float, float],
-        moments: bool,
+        self, regressions: list[Regression], shrinkage: Shrinkage, moments: bool
     ) -> tuple[State, Values, Values]:
         """The state with new ones and a new hierarchy and, if asked for, their `moments`."""
         model, state, rng, hidden = self.model, shrinkage.state, self.rng, self.model.influences
@@ -145,7 +141,7 @@ class Sweep:
         jumps, offsets = np.zeros((3, *state.jumps.shape)), np.zeros((3, *state.offsets.shape))
         rest[0], (zeros, sparse) = shrinkage.rest, np.zeros(rest[1:].shape, dtype=bool)
         zeros[:, hidden:], sparse[:, hidden:] = state.zeros, model.sparse
-        counts = np.array([(sparse & ~zeros).sum(), zeros.sum()]) + links
+        counts = np.array([(sparse & ~zeros).sum(), zeros.sum()]) + LINK_PRIOR
         for regression in regressions:
             block = regression.block
             cells = block.cells

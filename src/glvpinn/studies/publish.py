@@ -9,7 +9,7 @@ from typing import Any
 
 import pandas as pd
 
-from glvpinn.io.files import atomic_file, write_csv
+from glvpinn.io.files import atomic_file
 from glvpinn.studies.blocks import read_block
 from glvpinn.studies.provenance import origin
 
@@ -37,7 +37,9 @@ def publish(
     for name in shared({*files, *(file for group in fits.values() for file in group)}):
         with atomic_file(target / name, overwrite=True) as scratch:
             if name.name in GATHERED and (target / name).exists():
-                write_csv(_merged(target / name, run / name), scratch)
+                # Its cells are text as it was written, and must not be escaped again.
+                merged = _merged(target / name, run / name)
+                merged.to_csv(scratch, index=False, lineterminator="\n")
             else:
                 shutil.copyfile(run / name, scratch)
     for study, results in studies.items():
