@@ -153,6 +153,7 @@ def test_report_and_publish(finished):
     snakemake(finished, "publish", "--cores", "1", config="studies: [study_b]")
     assert all((published / file).exists() for file in record["files"])
     assert len(pd.read_csv(published / "tables/all_fits.csv")) == len(fits)
+    assert pd.read_csv(published / "tables/estimates.csv.xz").estimate.min() < 0
 
 
 def test_a_diverged_fit_stays_in_the_table(finished):

@@ -21,6 +21,8 @@ SEARCH_TAILS = 6.0
 class Terms(Protocol):
     """Rates beyond gLV. Their parameters stand in further columns of their targets' rows."""
 
+    curved: Flags  # (taxa, columns): the entries of `theta` in which they are not linear
+
     def at(self, x: Floats, theta: Floats) -> tuple[Floats, Floats, Floats]:
         """At (points, taxa): the rates, and their slopes by log abundances and by those columns."""
 

@@ -20,7 +20,7 @@ from glvpinn.inference.shaping import Tilt, pulls_of, reach_of, tilt_of
 from glvpinn.inference.shrinkage import Shrinkage
 from glvpinn.inference.smoother import Smoothed, Smoother
 from glvpinn.inference.state import Model, State
-from glvpinn.inference.trust import trusted_path, with_exact_limitation
+from glvpinn.inference.trust import hold_curved, trusted_path, with_exact_limitation
 
 LINK_PRIOR = (1.0, 1.0)  # of the beta distribution of the share of links
 
@@ -130,6 +130,8 @@ class Sweep:
             self.tilt.add_to(regression, model.influences)
         if model.terms:
             self._penalise(block, regression)
+            if self.rng is not None:
+                hold_curved(model, regression, self.rng)
         return regression
 
     def _coefficients(

@@ -5,6 +5,8 @@ from dataclasses import replace
 import numpy as np
 
 from glvpinn.core.arrays import Floats
+from glvpinn.inference.normal import add_prior
+from glvpinn.inference.regression import Regression
 from glvpinn.inference.state import Model, State
 
 # In log abundance:
@@ -12,6 +14,7 @@ HEADROOM = 1.5  # how far a path may rise in one sweep, above its reading or its
 HIGHEST = 2.0  # and above its taxon's highest reading
 FARTHEST_FALL = 4.0
 MOST_STRAIN = 0.5  # the error of the linear model in one step
+CURVED_STRIDE = 0.2  # of the logarithm of a term's constant
 WIDEST_OFFSET = 3.0  # of a log self-limitation
 
 
@@ -24,6 +27,17 @@ def trusted_path(model: Model, old: State, change: Floats) -> Floats:
     effects = np.abs(old.theta[:, 1 : 1 + model.taxa]).max(axis=0)
     strains = grid.span[:, None] * effects * np.exp(old.path) * (np.expm1(change) - change)
     return old.path + change * np.sqrt(MOST_STRAIN / strains.clip(MOST_STRAIN))
+
+
+def hold_curved(model: Model, regression: Regression, rng: np.random.Generator) -> None:
+    """Keep the constants of terms near their last values, so that each draw is a sound model.
+
+    A normal about an auxiliary point near those values leaves their posterior as it is.
+    """
+    assert model.terms is not None
+    curved = np.pad(model.terms.curved, [(0, 0), (model.influences, 0)])[regression.block.cells]
+    nearby = regression.rest + CURVED_STRIDE * rng.standard_normal(len(curved))
+    add_prior(regression.likelihood, curved / CURVED_STRIDE**2, nearby)
 
 
 def with_exact_limitation(model: Model, old: State, new: State) -> State:

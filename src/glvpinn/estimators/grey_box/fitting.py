@@ -23,7 +23,7 @@ from glvpinn.estimators.grey_box.parts import CONSTANT_MEAN
 from glvpinn.estimators.grey_box.search import Search
 from glvpinn.estimators.grey_box.settings import GreyBoxSettings
 from glvpinn.estimators.posterior.fitting import sample_around, small_matrices
-from glvpinn.estimators.posterior.selection import find_peak
+from glvpinn.estimators.posterior.selection import find_peak, with_suited_course
 from glvpinn.inference.search import Peak
 
 log = logging.getLogger(__name__)
@@ -44,7 +44,8 @@ def fit_grey_box(study: Study, settings: GreyBoxSettings, seed: int) -> Fit:
             model = _told(_plain(peak, settings), known, settings)
         elif testable:
             model, facts = _tested(_plain(peak, settings), settings, seed)
-        fit = sample_around(model.peak if model else peak, settings, seed)
+        # What passed for a time course may have been the terms.
+        fit = sample_around(with_suited_course(model.peak) if model else peak, settings, seed)
     warnings = fit.warnings if known or testable else (*fit.warnings, UNTESTED)
     return replace(fit, diagnostics=facts | fit.diagnostics, warnings=warnings)
 

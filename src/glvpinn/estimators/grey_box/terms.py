@@ -28,6 +28,9 @@ class Added:
             ends[row] += len(part.values)
         self.width = int(ends.max())
         self._placed = list(zip(self.parts, self.cells, strict=True))
+        self.curved = np.zeros((self.taxa, self.width), dtype=bool)
+        for part, (row, columns) in self._placed:
+            self.curved[row, columns.start + part.coefficients : columns.stop] = True
 
     def at(self, x: Floats, theta: Floats) -> tuple[Floats, Floats, Floats]:
         rates, slopes = np.zeros(x.shape), np.zeros((*x.shape, self.taxa))

@@ -46,8 +46,14 @@ def find_peak(study: Study, settings: PosteriorSettings) -> Peak:
         raise ArithmeticError("the model cannot follow these data")
     best = max(peaks, key=lambda peak: (_plausible(peak), peak.log_evidence))
     log.info("Measurement noise: %s", best.model.measurement.kind)
+    return with_suited_course(best)
+
+
+def with_suited_course(best: Peak) -> Peak:
+    """With as many steps as the data ask for, and the filter that goes with them."""
     model, state, busy = best.model, best.state, False
-    if grid.courses.size:
+    scaled = model.grid.scaled
+    if model.grid.courses.size:
         best = climb(best.model, best.state, 8)
         steps = _steps_for(best)
         (model, state), busy = with_courses(best, Courses(scaled, steps)), steps == BUSY_STEPS
